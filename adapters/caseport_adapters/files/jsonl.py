@@ -1,0 +1,51 @@
+"""JSON Lines: one object on each line."""
+
+import io
+import json
+from collections import Counter
+from collections.abc import Iterator
+
+from caseport.kit import Json, Row, Table
+
+
+class _RepeatedName(ValueError):
+    pass
+
+
+def _object(pairs: list[tuple[str, Json]]) -> dict[str, Json]:
+    members = dict(pairs)
+    if len(members) < len(pairs):
+        raise _RepeatedName(Counter(name for name, _ in pairs).most_common(1)[0][0])
+    return members
+
+
+_decode = json.JSONDecoder(object_pairs_hook=_object).decode
+
+
+def read_jsonl(text: str) -> Table:
+    """A line that is not an object is a rejected row."""
+    return Table(_rows(text))
+
+
+def _rows(text: str) -> Iterator[Row]:
+    # Not `splitlines`, which also splits at U+2028 and other characters that JSON text may hold.
+    for number, line in enumerate(io.StringIO(text, newline=""), start=1):
+        if line.isspace():
+            continue
+        try:
+            # Files joined with `cat` keep each one's byte-order mark.
+            values = _decode(line.removeprefix("\ufeff"))
+        except _RepeatedName as repeated:
+            problem = f"the name {repeated.args[0]!r} appears twice in one object"
+        except json.JSONDecodeError as error:
+            problem = f"not JSON: {error.msg} (column {error.colno}). Put one object on each line"
+        except RecursionError:
+            problem = "nested too deeply"
+        except ValueError:
+            problem = "a number has too many digits. Put it in quotes"
+        else:
+            if isinstance(values, dict):
+                yield Row(values, number, line)
+                continue
+            problem = "not a JSON object. Put one object on each line"
+        yield Row({}, number, line, problem)

@@ -1,0 +1,3 @@
+from caseport.cli import main
+
+main()

@@ -1,0 +1,117 @@
+"""What the steps of an apply share: the results so far, and the notes to leave in the ledger."""
+
+import threading
+from collections.abc import Callable
+from typing import TypeAlias
+
+from caseport import retry
+from caseport.compare import ARCHIVED_BY_SOMEONE, entry_for
+from caseport.entry import Entry, Item, Outcome
+from caseport.errors import CaseportError, Denied, Refused, ServiceError, Stale, Unsettled
+from caseport.identity import content_digest
+from caseport.ledger import Ledger
+from caseport.marker import Digests, digests_of
+from caseport.plan import Plan
+from caseport.target import ArchivingTarget, Holdings, Target
+
+Progress: TypeAlias = Callable[[int, int], None]
+"""Is told how many writes are done, and how many there are."""
+
+
+def read_holdings(target: Target) -> Holdings:
+    """List a target, again if it moved while it was listed."""
+    for attempt in retry.attempts(Unsettled):
+        with attempt:
+            holdings = target.read()
+    return holdings
+
+
+class Run:
+    """One application of a plan."""
+
+    def __init__(self, plan: Plan, target: Target, concurrency: int, progress: Progress) -> None:
+        self.plan = plan
+        self.target = target
+        self.concurrency = concurrency
+        self.has_written = False
+        self.pruned = 0
+        self.notes: list[str] = []
+        self.errors: list[str] = []
+        self.live = list(plan.wrongly_noted)
+        """Records that the ledger must not have down as archived."""
+        self._items = {item.case.key: item for item in plan.items}
+        self._archived: list[Item] = []
+        self._planned = [*plan.archives, *plan.creates, *plan.updates]
+        self._settled: dict[str | None, Entry] = {}
+        self._progress = progress
+        self._lock = threading.Lock()
+
+    def item(self, entry: Entry) -> Item:
+        """The row and case behind a planned write."""
+        return self._items[entry.key or ""]
+
+    def settle(self, *entries: Entry) -> None:
+        """Record how planned writes ended."""
+        with self._lock:
+            self._settled.update((entry.key, entry) for entry in entries)
+            self._progress(len(self._settled), len(self._planned))
+
+    def fail(self, planned: Entry, error: ServiceError) -> None:
+        """Record a write that did not land. Wrong credentials end the run instead."""
+        if isinstance(error, Denied):
+            raise error
+        outcome = Outcome.REJECTED if isinstance(error, Refused) else Outcome.FAILED
+        entry = entry_for(self.item(planned), outcome, planned.record, reason=error.reason)
+        entry.detail = error.detail
+        self.settle(entry)
+
+    def skip_archived(self, planned: Entry) -> None:
+        """Record that someone archived a case, so that it is not tried again."""
+        item = self.item(planned)
+        self._archived.append(item)
+        self.settle(entry_for(item, Outcome.SKIPPED, reason=ARCHIVED_BY_SOMEONE))
+
+    def halt(self, error: CaseportError) -> None:
+        """Give up every write that has not ended."""
+        reason = error.reason if isinstance(error, ServiceError) else str(error)
+        self.errors.append(f"The run stopped early: {reason.rstrip('.')}.")
+        for entry in self._planned:
+            if entry.key in self._settled:
+                continue
+            if entry.case:
+                self.settle(
+                    entry_for(self.item(entry), Outcome.FAILED, entry.record, reason=reason)
+                )
+            else:
+                self.settle(Entry(Outcome.MISSING, entry.key, record_id=entry.record_id))
+
+    def entries(self) -> list[Entry]:
+        """The plan's entries, with each write replaced by how it ended."""
+        planned = {id(entry) for entry in self._planned}
+        return [
+            self._settled[entry.key] if id(entry) in planned else entry
+            for entry in (*self.plan.entries, *self.plan.missing)
+        ]
+
+    def content(self, digests: Digests) -> str:
+        """What the ledger keeps of a case's content. Only keyless rows are found by it."""
+        return content_digest(digests) if self.plan.reading.keyless else ""
+
+    def amend_ledger(self, amend: Callable[[Ledger], None]) -> None:
+        """Change the ledger, again on top of another run's change if that came first."""
+        if isinstance(self.target, ArchivingTarget):
+            for attempt in retry.attempts(Unsettled, Stale):
+                with attempt:
+                    self.target.amend_ledger(amend)
+
+    def save_ledger(self) -> None:
+        """Write down what this run learned about archived records, if anything."""
+
+        def amend(ledger: Ledger) -> None:
+            for record in self.live:
+                ledger.note_live(record.key, record.id)
+            for item in self._archived:
+                ledger.note_archived(item.case.key, self.content(digests_of(item.case.fields())))
+
+        if self.live or self._archived:
+            self.amend_ledger(amend)

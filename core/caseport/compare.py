@@ -1,0 +1,133 @@
+"""The three-way decision for one case: the source, the target, and caseport's last write."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from caseport.case import Fields
+from caseport.entry import Change, Entry, Item, Outcome
+from caseport.ledger import Ledger
+from caseport.marker import Digests, Marker, StoredForm, digests_of
+from caseport.target import Record
+from caseport.values import same
+
+ARCHIVED_BY_SOMEONE = "someone archived it in the target"
+
+
+@dataclass(frozen=True)
+class Judge:
+    """Decides what to do with a case. It reads and writes nothing."""
+
+    source: str
+    prefer: Literal["source", "target"] | None
+    stored_form: StoredForm
+
+    def absent(self, item: Item, ledger: Ledger) -> Entry:
+        """Decide on a case that has no live record."""
+        if item.case.key in ledger.archived:
+            return entry_for(item, Outcome.SKIPPED, reason=ARCHIVED_BY_SOMEONE)
+        entry = entry_for(item, Outcome.CREATED)
+        entry.marker = Marker.of(self.source, item.case.key, item.case.fields(), self.stored_form)
+        return entry
+
+    def present(self, item: Item, record: Record) -> Entry:
+        """Decide on a case and its record."""
+        ours = item.case.fields()
+        supplied = digests_of(ours)
+        last = record.marker
+        if last is None or last.source != self.source:
+            return self._foreign(item, record, ours, supplied)
+        if last.digests == supplied and _equal(ours, record.fields):
+            return entry_for(item, Outcome.UNCHANGED, record)
+
+        held, sent = digests_of(record.fields), last.sent()
+        names = dict.fromkeys([*supplied, *held, *sent])
+        differing = [name for name in names if supplied.get(name) != held.get(name)]
+        changed = [name for name in differing if supplied.get(name) != sent.get(name)]
+        edited = last.edited(held)
+        clashes = [name for name in changed if name in edited]
+        if clashes and not self.prefer:
+            entry = entry_for(item, Outcome.CONFLICT, record, _changes(clashes, record, ours))
+            entry.reason = "both sides changed it. Settle it with --prefer source or target"
+            return entry
+
+        written = changed if self.prefer == "source" else [n for n in changed if n not in edited]
+        kept = [name for name in differing if name in edited]
+        outcome = Outcome.UPDATED if written else Outcome.KEPT if kept else Outcome.UNCHANGED
+        entry = entry_for(item, outcome, record, _changes(written or kept, record, ours))
+        if supplied != sent:
+            self._write(entry, item, record, written)
+        return entry
+
+    def _foreign(self, item: Item, record: Record, ours: Fields, supplied: Digests) -> Entry:
+        """With no last write of ours to go by, only the fields that the source supplies count."""
+        held = digests_of(record.fields)
+        differing = [name for name in supplied if supplied[name] != held.get(name)]
+        if not differing:
+            return entry_for(item, Outcome.UNCHANGED, record)
+        entry = entry_for(item, Outcome.CONFLICT, record, _changes(differing, record, ours))
+        if self.prefer == "source":
+            entry.outcome = Outcome.UPDATED
+            self._write(entry, item, record, differing)
+        elif self.prefer == "target":
+            entry.outcome = Outcome.KEPT
+            # Marking another source's record would take it away from that source.
+            if record.marker is None:
+                self._write(entry, item, record, [])
+        else:
+            owner = f"the source {record.marker.source!r}" if record.marker else "another tool"
+            entry.reason = (
+                f"{owner} wrote this record. Take it over with --prefer source, or keep the two "
+                "apart with --key-prefix"
+            )
+        return entry
+
+    def _write(self, entry: Entry, item: Item, record: Record, names: list[str]) -> None:
+        ours = item.case.fields()
+        entry.marker = Marker.of(self.source, item.case.key, ours, self.stored_form)
+        entry.fields = dict(record.fields)
+        for name in names:
+            if name in ours:
+                entry.fields[name] = ours[name]
+            else:
+                del entry.fields[name]
+
+
+def is_edited(record: Record) -> bool:
+    """Whether anyone has changed a record since caseport last wrote it."""
+    return (
+        record.renamed or not record.marker or bool(record.marker.edited(digests_of(record.fields)))
+    )
+
+
+def entry_for(
+    item: Item,
+    outcome: Outcome,
+    record: Record | None = None,
+    differences: tuple[Change, ...] = (),
+    *,
+    reason: str = "",
+) -> Entry:
+    """An entry for a row that gave a case."""
+    return Entry(
+        outcome,
+        item.case.key,
+        item.position,
+        item.row,
+        item.case,
+        record,
+        record.id if record else None,
+        reason,
+        differences=differences,
+    )
+
+
+def _equal(ours: Fields, theirs: Fields) -> bool:
+    # Python's own equality is quick, but takes true for 1.
+    return ours == theirs and all(
+        isinstance(value, str) or name == "categories" or same(value, theirs[name])
+        for name, value in ours.items()
+    )
+
+
+def _changes(names: list[str], record: Record, ours: Fields) -> tuple[Change, ...]:
+    return tuple(Change(name, record.fields.get(name), ours.get(name)) for name in names)

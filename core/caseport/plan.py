@@ -1,0 +1,112 @@
+"""The plan: a pure function of the source's cases and the target's records."""
+
+from dataclasses import dataclass, field
+
+from caseport.compare import Judge, is_edited
+from caseport.entry import Entry, Item, Outcome
+from caseport.identity import Index, family, with_suffixes
+from caseport.reading import Reading
+from caseport.target import Holdings, Record
+
+EDITED_SO_SPARED = "someone edited it, so --prune leaves it"
+
+
+@dataclass
+class Plan:
+    """What a sync would do. Dry runs, `verify`, the guards and `apply` all read this."""
+
+    reading: Reading
+    holdings: Holdings
+    judge: Judge
+    items: list[Item]
+    """The cases under their final keys."""
+    entries: list[Entry]
+    """One for each row, in the source's order."""
+    missing: list[Entry] = field(default_factory=list)
+    """This source's records that have left the source."""
+    owned: list[Record] = field(default_factory=list)
+    """This source's records."""
+    wrongly_noted: list[Record] = field(default_factory=list)
+    """Live records that the ledger has down as archived, as after an interrupted prune."""
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def creates(self) -> list[Entry]:
+        """The records to create."""
+        return [entry for entry in self.entries if entry.outcome is Outcome.CREATED]
+
+    @property
+    def updates(self) -> list[Entry]:
+        """The records to patch, if only to let a marker catch up."""
+        return [entry for entry in self.entries if entry.fields is not None]
+
+    @property
+    def archives(self) -> list[Entry]:
+        """The records to prune."""
+        return [entry for entry in self.missing if entry.outcome is Outcome.ARCHIVED]
+
+    @property
+    def writes(self) -> bool:
+        """Whether applying it sends any write."""
+        return bool(self.creates or self.updates or self.archives or self.wrongly_noted)
+
+
+def make_plan(reading: Reading, holdings: Holdings, judge: Judge, *, prune: bool) -> Plan:
+    """Decide the fate of every row and of every record that this source owns."""
+    items = with_suffixes(reading.items, holdings) if reading.keyless else reading.items
+    index = Index(holdings, keyless=reading.keyless)
+    entries = [
+        judge.present(item, record) if record else judge.absent(item, holdings.ledger)
+        for item, record in zip(items, index.match(items), strict=True)
+    ]
+    if reading.dropped:
+        entries = sorted([*entries, *reading.dropped], key=lambda entry: entry.position or 0)
+    plan = Plan(reading, holdings, judge, items, entries, notes=list(reading.notes))
+    plan.owned = [r for r in index.by_key.values() if r.marker and r.marker.source == judge.source]
+
+    obstacle = _why_not_to_prune(reading)
+    if prune and obstacle:
+        plan.notes.append(f"--prune archives nothing, because {obstacle}.")
+    elif not entries:
+        plan.notes.append("The source has no rows.")
+    if reading.complete:
+        plan.missing = [_leave_or_prune(r, prune and not obstacle) for r in _gone(plan)]
+
+    ledger, pruning = holdings.ledger, {entry.key for entry in plan.archives}
+    plan.wrongly_noted = [
+        record
+        for key in sorted({*ledger.archived, *ledger.pruned} - pruning)
+        if (record := index.by_key.get(key))
+        and (key in ledger.archived or ledger.is_pruned(key, record.id))
+    ]
+    return plan
+
+
+def _gone(plan: Plan) -> list[Record]:
+    """A rejected row has not left the source, so its record is not missing."""
+    present = {entry.key for entry in plan.entries if entry.case}
+    rejected = {entry.key for entry in plan.reading.dropped if entry.outcome is Outcome.REJECTED}
+    return [
+        record
+        for record in plan.owned
+        if record.key not in present
+        and (family(record.key) if plan.reading.keyless else record.key) not in rejected
+    ]
+
+
+def _why_not_to_prune(reading: Reading) -> str | None:
+    if not reading.complete:
+        return "only part of the source was read"
+    for entry in reading.dropped:
+        if entry.outcome is Outcome.REJECTED and entry.key is None:
+            return f"the key on {entry.place} cannot be read, and any record could be that row's"
+    return None if reading.items else "the source gave no cases"
+
+
+def _leave_or_prune(record: Record, prune: bool) -> Entry:
+    entry = Entry(Outcome.MISSING, record.key, record=record, record_id=record.id)
+    if prune and is_edited(record):
+        entry.reason = EDITED_SO_SPARED
+    elif prune:
+        entry.outcome = Outcome.ARCHIVED
+    return entry

@@ -1,0 +1,125 @@
+"""What a run did, or would do."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from caseport.case import Case
+from caseport.entry import Entry, Outcome
+from caseport.values import Json
+
+ROW_OUTCOMES = tuple(Outcome)[:8]
+
+
+class _Count:
+    """A report's attribute that counts the outcome of the same name."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, report: "Report", owner: type) -> int:
+        return report.counts[self._name] if report is not None else 0
+
+
+@dataclass(repr=False)
+class Report:
+    """The result of `sync` or `verify`. The counts from `created` to `failed` sum to `read`."""
+
+    source: str
+    target: str
+    mapping: dict[str, list[str]]
+    entries: list[Entry]
+    """One for each row in the source's order, then one for each missing record."""
+    dry_run: bool
+    """Nothing was written: the counts say what a sync would do."""
+    out_of_step: bool = False
+    """`verify` found that a sync would write."""
+    notes: list[str] = field(default_factory=list)
+    errors: list[str] = field(default_factory=list)
+    """Failures that belong to no row, such as a record that could not be archived."""
+
+    read = _Count()
+    created = _Count()
+    updated = _Count()
+    unchanged = _Count()
+    kept = _Count()
+    conflicts = _Count()
+    skipped = _Count()
+    rejected = _Count()
+    failed = _Count()
+    missing = _Count()
+    archived = _Count()
+
+    @cached_property
+    def counts(self) -> dict[str, int]:
+        """Every count by name. `missing` includes the records that were then `archived`."""
+        found = Counter(entry.outcome for entry in self.entries)
+        found[Outcome.MISSING] += found[Outcome.ARCHIVED]
+        read = sum(found[outcome] for outcome in ROW_OUTCOMES)
+        return {"read": read, **{outcome.value: found[outcome] for outcome in Outcome}}
+
+    @property
+    def ok(self) -> bool:
+        """Whether nothing needs attention."""
+        return not (
+            self.conflicts or self.rejected or self.failed or self.errors or self.out_of_step
+        )
+
+    @property
+    def exit_code(self) -> int:
+        """The command line's exit status for this report."""
+        return 0 if self.ok else 1
+
+    def to_dict(self) -> dict[str, Json]:
+        """What `--json` prints. Rows that are unchanged, or were created, are only counted."""
+        unlisted = {Outcome.UNCHANGED} if self.dry_run else {Outcome.UNCHANGED, Outcome.CREATED}
+        return {
+            **self.counts,
+            "ok": self.ok,
+            "dry_run": self.dry_run,
+            "source": self.source,
+            "target": self.target,
+            "mapping": self.mapping,
+            "notes": self.notes,
+            "errors": self.errors,
+            "entries": [_to_dict(e) for e in self.entries if e.outcome not in unlisted],
+        }
+
+    def __repr__(self) -> str:
+        return (
+            f"<Report {' '.join(f'{k}={n}' for k, n in self.counts.items() if n or k == 'read')}>"
+        )
+
+
+@dataclass(repr=False)
+class Preview:
+    """The result of `preview`."""
+
+    source: str
+    mapping: dict[str, list[str]]
+    cases: list[Case]
+    entries: list[Entry]
+    """The rows that are rejected or skipped."""
+    notes: list[str]
+
+    @property
+    def ok(self) -> bool:
+        """Whether no row is rejected."""
+        return all(entry.outcome is not Outcome.REJECTED for entry in self.entries)
+
+    def __repr__(self) -> str:
+        return (
+            f"<Preview of {self.source!r}: {len(self.cases)} cases, {len(self.entries)} other rows>"
+        )
+
+
+def _to_dict(entry: Entry) -> dict[str, Json]:
+    return {
+        "outcome": entry.outcome.value,
+        "key": entry.key,
+        "line": entry.line,
+        "record_id": entry.record_id,
+        "reason": entry.reason,
+        "detail": entry.detail,
+        "changes": [{"field": c.field, "old": c.old, "new": c.new} for c in entry.changes],
+    }
