@@ -11,6 +11,7 @@ from caseport import log, plugins
 from caseport.adapter import Context, Dataset, File
 from caseport.apply import Progress, apply
 from caseport.apply.state import read_holdings
+from caseport.collector import collecting_rarely
 from caseport.compare import Judge
 from caseport.errors import GuardError, UsageError
 from caseport.guards import objection
@@ -26,6 +27,7 @@ from caseport.target import ArchivingTarget, Holdings, Target
 _Result = TypeVar("_Result")
 
 
+@collecting_rarely()
 def run_sync(
     source: str | File | Source,
     target: str | Target,
@@ -75,6 +77,7 @@ def run_sync(
     return report
 
 
+@collecting_rarely()
 def run_preview(source: str | File | Source, options: ReadOptions) -> Preview:
     """Read and map a source, with the keys that a first sync would give."""
     with ExitStack() as cleanup:

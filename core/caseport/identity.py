@@ -13,6 +13,7 @@ from caseport.marker import Digests, digests_of
 from caseport.target import Holdings, Record
 from caseport.values import digest
 
+_Candidates = Callable[[Item], Iterator[Record]]
 _SUFFIX = re.compile(r"(?<=[0-9a-f]{16})-([1-9]\d{0,8})\Z")
 
 
@@ -43,7 +44,7 @@ class Index:
         """The record of each item: by handle, else by key, else by input if there are no keys."""
         if not self._unmarked:
             return [self.by_key.get(item.case.key) for item in items]
-        passes = [self._marked_or_by_handle, self._by_title]
+        passes: list[_Candidates] = [self._marked_or_by_handle, self._by_title]
         if self._keyless:
             # Another tool may have written these very cases, under keys that this source lacks.
             passes += [self._by_likeness("input", "expected"), self._by_likeness("input")]
@@ -67,7 +68,7 @@ class Index:
         if record := self.by_key.get(item.case.key):
             yield record
 
-    def _by_likeness(self, *names: str) -> Callable[[Item], Iterator[Record]]:
+    def _by_likeness(self, *names: str) -> _Candidates:
         def likeness(fields: Fields) -> str:
             return input_key([fields.get(name) for name in names])
 

@@ -5,18 +5,20 @@ import os
 import sys
 
 from caseport.cli.commands import INTERRUPTED, cli
+from caseport.collector import collecting_rarely
 
 
 def main() -> None:
     """Run the `caseport` command."""
-    # Cases and records hold no cycles, so frequent collections would only slow a large run.
-    gc.set_threshold(200_000, 50, 100)
     # httpx imports its own command line, with rich and pygments, unless that is marked as absent.
     sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
     try:
-        cli(prog_name="caseport")
+        with collecting_rarely():
+            cli(prog_name="caseport")
     except SystemExit as end:
         if end.code == INTERRUPTED:
             # Requests in flight are not waited for: the next run settles them.
             os._exit(INTERRUPTED)
+        # The process is about to end, so a last search for garbage would be wasted.
+        gc.freeze()
         raise
