@@ -12,6 +12,11 @@ from caseport.cli.commands import cli
 from tests.support.registry import API_KEY, WORKSPACE, FakeAtlan
 from tests.support.sockets import served
 
+TOOL_VARIABLES = (
+    *("ADALINE_", "ATLAN_", "BRAINTRUST_", "CASEPORT_SANDBOX", "GH_", "GITHUB_", "INTERCOM_"),
+    *("JIRA_", "LANGCHAIN_", "LANGFUSE_", "LANGSMITH_", "MLFLOW_", "PHOENIX_", "ZENDESK_"),
+)
+
 settings.register_profile(
     "quick", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )
@@ -22,7 +27,7 @@ settings.load_profile("quick")
 def isolated(monkeypatch, tmp_path):
     """No test can reach a real account or the user's sandbox, or waits between retries."""
     for name in list(os.environ):
-        if name.startswith(("ATLAN_", "CASEPORT_SANDBOX")):
+        if name.startswith(TOOL_VARIABLES):
             monkeypatch.delenv(name)
     monkeypatch.setenv("ATLAN_BASE_URL", "http://127.0.0.1:9")
     monkeypatch.setenv("CASEPORT_SANDBOX", str(tmp_path / "sandbox.db"))

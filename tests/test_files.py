@@ -151,6 +151,6 @@ def test_csv_spectrum(data):
     paths = [p for p in (data / "csv-spectrum/csvs").iterdir() if p.stem != "location_coordinates"]
     assert len(paths) == 11
     for path in paths:
-        table = file_source.FileSource(path, Context(ReadOptions(), ExitStack())).read()
+        table = file_source.FileSource(path, Context(ReadOptions().widened(), ExitStack())).read()
         answers = (data / f"csv-spectrum/json/{path.stem}.json").read_bytes()
         assert [row.values for row in table.rows] == json.loads(answers)

@@ -8,7 +8,7 @@ import pytest
 
 import caseport
 from caseport.kit import digest
-from caseport.mapper import input_key
+from caseport.mapping.mapper import input_key
 from tests.support.rows import counts, rows, sync
 
 

@@ -10,13 +10,15 @@ from typing import IO, Any, TypeAlias
 from urllib.parse import urlsplit
 
 from caseport.errors import UsageError
-from caseport.options import ReadOptions
+from caseport.options import SyncOptions
 from caseport.source import Source
-from caseport.target import Target
+from caseport.target import Store
 
-File: TypeAlias = os.PathLike[str] | IO[Any]
+AnySource: TypeAlias = str | os.PathLike[str] | IO[Any] | Iterable[Any] | Source
+"""An address, a path, an open file, a DataFrame, or a list of dicts or of cases."""
+AnyTarget: TypeAlias = str | os.PathLike[str] | Store
 
-_LOOPBACK = ("localhost", "127.0.0.1", "::1")
+LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
 @dataclass(frozen=True)
@@ -27,16 +29,31 @@ class Dataset:
     id: str
     cases: int | None = None
     updated_at: str | None = None
+    address: str | None = None
+    """What to put after `tool:`, if the name alone may not be enough."""
+    sources: Mapping[str, str | None] = field(default_factory=dict)
+    """The caseport sources that feed it, and when each last changed it."""
 
 
 @dataclass(frozen=True)
 class Context:
     """What a run gives an adapter."""
 
-    options: ReadOptions
+    options: SyncOptions
     cleanup: ExitStack
     """Closed when the run ends."""
     environ: Mapping[str, str] = field(default_factory=lambda: os.environ)
+
+    def setting(self, name: str) -> str | None:
+        """The value of `--set NAME=VALUE`. The adapter declares the name in its `settings`."""
+        given = dict(pair.partition("=")[::2] for pair in self.options.set)
+        return given.get(name)
+
+    def first_set(self, *variables: str) -> str:
+        """Of several names for one variable, the first that is set, or else the first."""
+        return next(
+            (name for name in variables if self.environ.get(name, "").strip()), variables[0]
+        )
 
     def credentials(self, *variables: str, hint: str = "") -> list[str]:
         """The values of required variables. An error names the variables, never a value."""
@@ -50,7 +67,7 @@ class Context:
                 )
         return values
 
-    def base_url(self, variable: str, default: str) -> str:
+    def base_url(self, variable: str, default: str, *, sends_secret: bool = True) -> str:
         """A service's address, refused if credentials would travel to it in the clear."""
         url = self.environ.get(variable, "").strip() or default
         try:
@@ -62,7 +79,7 @@ class Context:
             raise UsageError(f"{variable} is not an address like {default}.")
         if "@" in parts.netloc or parts.query or parts.fragment:
             raise UsageError(f"{variable} must hold no password or query, as in {default}.")
-        if parts.scheme == "http" and parts.hostname not in _LOOPBACK:
+        if sends_secret and parts.scheme == "http" and parts.hostname not in LOOPBACK:
             raise UsageError(f"{variable} must use https: http would send the key in the clear.")
         return url.rstrip("/")
 
@@ -72,7 +89,11 @@ class Adapter:
     """What a tool can do. `source` and `target` get the part of the address after `tool:`."""
 
     source: Callable[[Any, Context], Source] | None = None
-    target: Callable[[str, Context], Target] | None = None
+    target: Callable[[str, Context], Store] | None = None
     datasets: Callable[[Context], Iterable[Dataset]] | None = None
+    dataset_name: Callable[[str], str] = str
+    """The name to give a dataset that another tool has under this title."""
+    settings: Mapping[str, str] = field(default_factory=dict)
+    """The names that `--set` takes, and what each does."""
     serve: Callable[[int, Context, Callable[[Mapping[str, str]], None]], None] | None = None
     """Serves the tool on a loopback port, and calls back with the variables that reach it."""

@@ -10,11 +10,12 @@ from caseport.values import Json, flaw
 Fields: TypeAlias = dict[str, Json]
 """A case's content as the flat parts that are compared one by one.
 
-The names are `input`, `expected`, `categories`, `label`, `description`, and `extra.NAME` for
-each member of `extra`. A field that is None counts as absent.
+The names are `input`, `expected`, `categories`, `label`, `description`, `extra.NAME` for each
+member of `extra`, and `input.NAME` for each of `beside_input`. None counts as absent.
 """
 
 EXTRA = "extra."
+BESIDE_INPUT = "input."
 
 
 @dataclass(slots=True)
@@ -27,6 +28,7 @@ class Provenance:
     """The row's place in the source's order, from 1."""
     line: int | None = None
     url: str | None = None
+    details: dict[str, Json] | None = None
 
 
 class Case(BaseModel):
@@ -43,20 +45,25 @@ class Case(BaseModel):
     label: str | None = None
     description: str | None = None
     extra: dict[str, Json] = {}
+    beside_input: dict[str, Json] | None = Field(default=None, exclude_if=lambda value: not value)
+    """Other members of an Atlan record's input. A task does not get them; copies keep them."""
     provenance: Provenance | None = None
 
     @model_validator(mode="after")
     def _is_json(self) -> Self:
         for name, value in self.fields().items():
             if problem := flaw(value) or flaw(name):
-                raise ValueError(f"{name} {problem}")
+                raise ValueError(f"{ascii(name)[1:-1]} {problem}")
         return self
 
     def fields(self) -> Fields:
         """The content, without key and provenance."""
-        return to_fields(
+        fields = to_fields(
             self.input, self.expected, self.categories, self.label, self.description, self.extra
         )
+        if self.beside_input:
+            fields.update((BESIDE_INPUT + name, value) for name, value in self.beside_input.items())
+        return fields
 
 
 def to_fields(
@@ -81,6 +88,19 @@ def to_fields(
         for name, value in extra.items():
             fields[EXTRA + name] = value
     return fields
+
+
+def from_fields(fields: Fields) -> dict[str, Json]:
+    """Undo `Case.fields`: the arguments of a `Case`, but for its key."""
+    parts: dict[str, Json] = {}
+    for name, value in fields.items():
+        if name.startswith(EXTRA):
+            parts.setdefault("extra", {})[name[len(EXTRA) :]] = value
+        elif name.startswith(BESIDE_INPUT):
+            parts.setdefault("beside_input", {})[name[len(BESIDE_INPUT) :]] = value
+        else:
+            parts[name] = value
+    return parts
 
 
 def members(fields: Fields, prefix: str) -> dict[str, Json]:

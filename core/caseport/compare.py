@@ -20,13 +20,15 @@ class Judge:
     source: str
     prefer: Literal["source", "target"] | None
     stored_form: StoredForm
+    relabel: bool = False
+    """A label is a verdict on one input and answer, and does not outlast them."""
 
     def absent(self, item: Item, ledger: Ledger) -> Entry:
         """Decide on a case that has no live record."""
         if item.case.key in ledger.archived:
             return entry_for(item, Outcome.SKIPPED, reason=ARCHIVED_BY_SOMEONE)
         entry = entry_for(item, Outcome.CREATED)
-        entry.marker = Marker.of(self.source, item.case.key, item.case.fields(), self.stored_form)
+        entry.marker = self._marker(item)
         return entry
 
     def present(self, item: Item, record: Record) -> Entry:
@@ -36,7 +38,8 @@ class Judge:
         last = record.marker
         if last is None or last.source != self.source:
             return self._foreign(item, record, ours, supplied)
-        if last.digests == supplied and _equal(ours, record.fields):
+        is_current = not is_retracted(item, record)
+        if is_current and last.digests == supplied and _equal(ours, record.fields):
             return entry_for(item, Outcome.UNCHANGED, record)
 
         held, sent = digests_of(record.fields), last.sent()
@@ -51,10 +54,12 @@ class Judge:
             return entry
 
         written = changed if self.prefer == "source" else [n for n in changed if n not in edited]
+        if self.relabel and {"input", "expected"}.intersection(written) and "label" in differing:
+            written = [*dict.fromkeys([*written, "label"])]
         kept = [name for name in differing if name in edited]
         outcome = Outcome.UPDATED if written else Outcome.KEPT if kept else Outcome.UNCHANGED
         entry = entry_for(item, outcome, record, _changes(written or kept, record, ours))
-        if supplied != sent:
+        if supplied != sent or not is_current:
             self._write(entry, item, record, written)
         return entry
 
@@ -83,13 +88,28 @@ class Judge:
 
     def _write(self, entry: Entry, item: Item, record: Record, names: list[str]) -> None:
         ours = item.case.fields()
-        entry.marker = Marker.of(self.source, item.case.key, ours, self.stored_form)
+        entry.marker = self._marker(item)
         entry.fields = dict(record.fields)
         for name in names:
             if name in ours:
                 entry.fields[name] = ours[name]
             else:
                 del entry.fields[name]
+
+    def _marker(self, item: Item) -> Marker:
+        marker = Marker.of(self.source, item.case.key, item.case.fields(), self.stored_form)
+        marker.basis = list(item.row.basis) if item.row.basis else None
+        return marker
+
+
+def is_retracted(item: Item, record: Record) -> bool:
+    """Whether a text that was public at the last write no longer is."""
+    written = record.marker.basis if record.marker else None
+    return (
+        bool(written)
+        and item.row.basis is not None
+        and not set(written or ()) <= set(item.row.basis)
+    )
 
 
 def is_edited(record: Record) -> bool:

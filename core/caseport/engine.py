@@ -1,104 +1,171 @@
 """One run from end to end: source rows → mapping → cases → plan → apply → report."""
 
 import logging
+import os
 import threading
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from caseport import log, plugins
-from caseport.adapter import Context, Dataset, File
-from caseport.apply import Progress, apply
-from caseport.apply.state import read_holdings
+from caseport.adapter import AnySource, AnyTarget, Context
+from caseport.apply import Access, Progress, Run, apply, apply_whole, rendered
 from caseport.collector import collecting_rarely
-from caseport.compare import Judge
+from caseport.entry import Entry
 from caseport.errors import GuardError, UsageError
 from caseport.guards import objection
 from caseport.identity import with_suffixes
-from caseport.options import ReadOptions, SyncOptions, VerifyOptions
-from caseport.plan import make_plan
-from caseport.reading import read
-from caseport.rejects import check_rejects_path, write_rejects
+from caseport.incremental import Resumption, resume
+from caseport.ledger import Checkpoint
+from caseport.options import ReadOptions, SyncOptions, VerifyOptions, flag
+from caseport.plan import Plan, make_plan
+from caseport.reading import Reading, read, requested_mapping
 from caseport.report import Preview, Report
-from caseport.source import Source
-from caseport.target import ArchivingTarget, Holdings, Target
+from caseport.source import IncrementalSource, Source
+from caseport.stored import read_holdings
+from caseport.target import Holdings, Store, Target, WholeTarget
 
 _Result = TypeVar("_Result")
 
 
-@collecting_rarely()
-def run_sync(
-    source: str | File | Source,
-    target: str | Target,
-    options: VerifyOptions,
-    progress: Progress = lambda done, total: None,
-) -> Report:
-    """Plan, and then apply unless the options are those of `verify` or of a dry run."""
-    is_sync = isinstance(options, SyncOptions)
-    writes = isinstance(options, SyncOptions) and not options.dry_run
-    if options.rejects:
-        check_rejects_path(options.rejects)
-    with ExitStack() as cleanup:
-        context = Context(options, cleanup)
-        opened = plugins.open_source(source, context)
-        destination = plugins.open_target(target, context)
-        address = target if isinstance(target, str) else type(target).__name__
-        if options.prune and not isinstance(destination, ArchivingTarget):
-            raise UsageError(f"{address} cannot archive records. Leave out --prune.")
+@dataclass(frozen=True)
+class Job:
+    """One source and one target. With the options of `verify`, nothing is written."""
 
-        listing = _meanwhile(lambda: read_holdings(destination))
-        reading = read(opened, options)
-        judge = Judge(reading.source, options.prefer, destination.stored_form)
-        plan = make_plan(reading, listing.result(), judge, prune=options.prune)
+    source: AnySource
+    target: AnyTarget
+    options: VerifyOptions
+    source_environ: Mapping[str, str] = field(default_factory=lambda: os.environ)
+    target_environ: Mapping[str, str] = field(default_factory=lambda: os.environ)
+
+
+@dataclass(frozen=True)
+class _Listing:
+    target: Store
+    holdings: Holdings
+    ended_at: float
+
+
+@collecting_rarely()
+def run_sync(job: Job, progress: Progress) -> Report:
+    """Plan, check the plan, and apply it."""
+    verifies = not isinstance(job.options, SyncOptions)
+    options = job.options.widened()
+    address = str(job.target) if not isinstance(job.target, Store) else type(job.target).__name__
+    plugins.check_settings(options.set, job.source, job.target)
+    with ExitStack() as cleanup:
+        source = plugins.open_source(job.source, Context(options, cleanup, job.source_environ))
+        listing = _meanwhile(lambda: _list(job, Context(options, cleanup, job.target_environ)))
+        reading, resumption = _read(source, options, listing, full=options.full or verifies)
+        listed = listing.result()
+        plan = make_plan(reading, listed.holdings, listed.target, options)
         report = Report(
             source=reading.source,
             target=address,
-            mapping=reading.mapping.to_dict() if reading.mapping else {},
-            entries=[*plan.entries, *plan.missing],
+            mapping=reading.mapping,
+            entries=_shown([*plan.entries, *plan.missing], reading),
             dry_run=True,
-            out_of_step=not is_sync and plan.writes,
+            out_of_step=verifies and plan.writes,
             notes=plan.notes,
+            redacted=reading.privacy is not None,
         )
-        if reason := objection(plan, options, destination.max_records):
+        if reason := objection(plan, options, listed.target):
             raise GuardError(reason, report)
-        if writes:
-            run = apply(plan, destination, options.concurrency, progress)
-            report.entries, report.dry_run = run.entries(), False
+        dry_run = verifies or options.dry_run
+        if run := _apply(plan, listed, options, resumption, progress, dry_run):
+            report.entries, report.dry_run = _shown(run.entries(), reading), False
             report.notes += run.notes
             report.errors += run.errors
-
-    if options.rejects:
-        try:
-            write_rejects(options.rejects, report.entries)
-        except OSError as error:
-            report.errors.append(f"--rejects {options.rejects}: {error.strerror}.")
     log.event(logging.INFO, "finished", source=report.source, target=address, **report.counts)
     return report
 
 
 @collecting_rarely()
-def run_preview(source: str | File | Source, options: ReadOptions) -> Preview:
+def run_preview(
+    source: AnySource, options: ReadOptions, environ: Mapping[str, str] = os.environ
+) -> Preview:
     """Read and map a source, with the keys that a first sync would give."""
+    plugins.check_settings(options.set, source)
     with ExitStack() as cleanup:
-        reading = read(plugins.open_source(source, Context(options, cleanup)), options)
+        opened = plugins.open_source(source, Context(options.widened(), cleanup, environ))
+        reading, _ = _read(opened, options, None, full=True)
     items = with_suffixes(reading.items, Holdings()) if reading.keyless else reading.items
     return Preview(
         source=reading.source,
-        mapping=reading.mapping.to_dict() if reading.mapping else {},
+        mapping=reading.mapping,
         cases=[item.case for item in items],
         entries=sorted(reading.dropped, key=lambda entry: entry.position or 0),
         notes=reading.notes,
     )
 
 
-def list_datasets(address: str) -> list[Dataset]:
-    """A tool's datasets, by name."""
-    tool, _, name = address.partition(":")
-    if name or not (datasets := plugins.load(tool).datasets):
-        raise UsageError(f"{address!r} cannot be listed. Name a tool, as in atlan: or sandbox:.")
-    with ExitStack() as cleanup:
-        return sorted(datasets(Context(ReadOptions(), cleanup)), key=lambda dataset: dataset.name)
+def _list(job: Job, context: Context) -> _Listing:
+    target = plugins.open_target(job.target, context)
+    if context.options.prune and not target.prunes:
+        raise UsageError(f"{job.target} can neither archive nor delete. Leave out --prune.")
+    return _Listing(target, read_holdings(target), time.monotonic())
+
+
+def _read(
+    source: Source, options: ReadOptions, listing: Future[_Listing] | None, *, full: bool
+) -> tuple[Reading, Resumption | None]:
+    def stop_if_the_target_failed() -> None:
+        if listing and listing.done():
+            listing.result()
+
+    request = requested_mapping(options)
+    for name in ("since", "tag", "status", "jql"):
+        if getattr(options, name) and name not in source.filters:
+            raise UsageError(f"{flag(name)} does not apply to {source.name}. Try --where.")
+    if not isinstance(source, IncrementalSource):
+        return read(source, options, request, stop_if_the_target_failed), None
+
+    holdings = listing.result().holdings if listing else Holdings()
+    resumption = resume(options.source_name or source.name, holdings, options, request, full=full)
+    source.window = resumption.window
+    reading = read(source, options, request)
+    reading.complete &= resumption.covers_all
+    reading.notes += filter(None, [resumption.note])
+    return reading, None if options.limit else resumption
+
+
+def _apply(
+    plan: Plan,
+    listed: _Listing,
+    options: SyncOptions,
+    resumption: Resumption | None,
+    progress: Progress,
+    dry_run: bool,
+) -> Run | None:
+    def next_checkpoint(entries: list[Entry]) -> Checkpoint | None:
+        return resumption.next_checkpoint(plan.reading, entries) if resumption else None
+
+    target = listed.target
+    if isinstance(target, WholeTarget):
+        # A dry run renders too, so that it meets the same limits.
+        content = rendered(plan, target)
+        return None if dry_run else apply_whole(plan, target, content, progress)
+    if not isinstance(target, Target):
+        raise UsageError(f"{type(target).__name__} can be read but not written.")
+    access = Access(target, options.concurrency, listed.ended_at)
+    return None if dry_run else apply(plan, access, progress, next_checkpoint)
+
+
+def _shown(entries: list[Entry], reading: Reading) -> list[Entry]:
+    """The target's side of a difference may hold what the source's side no longer does."""
+    if not (privacy := reading.privacy):
+        return entries
+    return [
+        replace(
+            e, differences=tuple(replace(c, old=privacy.value(c.old, e.row)) for c in e.differences)
+        )
+        if e.differences
+        else e
+        for e in entries
+    ]
 
 
 def _meanwhile(call: Callable[[], _Result]) -> Future[_Result]:

@@ -9,6 +9,8 @@ from caseport.source import Row
 from caseport.target import Record
 from caseport.values import Json
 
+SAME_AS = "the same as"
+
 
 class Outcome(StrEnum):
     """Each row that is read ends as one of the first eight. The last two describe records."""
@@ -85,5 +87,7 @@ class Entry:
 
 
 def place(position: int, row: Row) -> str:
-    """A row's line, or else its number."""
+    """Where a person finds a row."""
+    if row.place:
+        return row.place
     return f"row {position}" if row.line is None else f"line {row.line}"

@@ -10,6 +10,7 @@ CaseportError
     ├── Refused           the data is at fault
     ├── Stale             someone else wrote first
     ├── Unsettled         the result is unknown: read again before going on
+    │   └── RateLimited
     └── Unavailable       retries ran out
 """
 
@@ -69,6 +70,14 @@ class Stale(ServiceError):
 
 class Unsettled(ServiceError):
     """A write may or may not have landed, or a listing moved while it was read."""
+
+
+class RateLimited(Unsettled):
+    """The service did nothing, and asks for a wait. An adapter raises it for an unusual form."""
+
+    def __init__(self, reason: str, seconds: float = 0.0) -> None:
+        super().__init__(reason, status=429)
+        self.seconds = seconds
 
 
 class Unavailable(ServiceError):

@@ -5,6 +5,7 @@ import shlex
 from caseport.entry import Outcome
 from caseport.options import VerifyOptions
 from caseport.plan import Plan
+from caseport.target import Store
 from caseport.values import digest
 
 FEWEST_SURPRISES = 5
@@ -12,19 +13,21 @@ PRUNE_SHARE = 0.3
 PRUNE_GUARDED_FROM = 10
 
 
-def objection(plan: Plan, options: VerifyOptions, max_records: int | None) -> str | None:
+def objection(plan: Plan, options: VerifyOptions, target: Store) -> str | None:
     """Why the plan must not be applied, with the numbers and the way out."""
     if not options.merge and (found := _fed_by_others(plan)):
         return found
     if not options.force and (found := _different_source(plan) or _large_prune(plan)):
         return found
-    return _too_many(plan, max_records)
+    return _too_many(plan, target)
 
 
 def _fed_by_others(plan: Plan) -> str | None:
     sources = [record.marker.source for record in plan.holdings.records if record.marker]
     if not sources or plan.judge.source in sources:
         return None
+    if plan.reading.are_cases and not plan.writes:
+        return None  # A copy that has come back to where it was made from.
     others = sorted(set(sources))
     return (
         f"The dataset holds {len(sources):,} records from {', '.join(map(repr, others))} and none "
@@ -70,17 +73,18 @@ def _large_prune(plan: Plan) -> str | None:
     if owned < PRUNE_GUARDED_FROM or archived / owned <= PRUNE_SHARE:
         return None
     return (
-        f"--prune would archive {archived:,} of this source's {owned:,} records "
+        f"The run would archive {archived:,} of this source's {owned:,} records "
         f"({archived / owned:.0%}, limit {PRUNE_SHARE:.0%}). If the source is whole, pass --force."
     )
 
 
-def _too_many(plan: Plan, max_records: int | None) -> str | None:
+def _too_many(plan: Plan, target: Store) -> str | None:
+    max_records = target.max_records
     created = len(plan.creates)
     total = len(plan.holdings.records) - len(plan.archives) + created
     if max_records is None or not created or total <= max_records:
         return None
     return (
         f"With {created:,} new cases the dataset would hold {total:,} records, and its limit is "
-        f"{max_records:,}. Divide the source between several datasets."
+        f"{max_records:,}. {target.when_full}"
     )

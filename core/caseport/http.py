@@ -3,17 +3,31 @@
 import logging
 import math
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from contextvars import ContextVar
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
+from functools import cache
 from http import HTTPStatus
+from ssl import SSLContext
+from typing import Any
 
 import httpx
 from pydantic_core import from_json, to_json
 
 from caseport import log, retry
-from caseport.errors import Denied, NotFound, Refused, ServiceError, Stale, Unavailable, Unsettled
+from caseport.adapter import LOOPBACK
+from caseport.errors import (
+    Denied,
+    NotFound,
+    RateLimited,
+    Refused,
+    ServiceError,
+    Stale,
+    Unavailable,
+    Unsettled,
+)
 from caseport.throttle import Throttle
 from caseport.values import Json
 
@@ -25,12 +39,16 @@ _ERRORS: dict[int, type[ServiceError]] = {
     404: NotFound,
     **dict.fromkeys((409, 412), Stale),
     **dict.fromkeys((400, 413, 422), Refused),
-    **dict.fromkeys((408, 429, *range(500, 600)), Unsettled),
+    **dict.fromkeys((408, 425, *range(500, 600)), Unsettled),
 }
 
+# httpx logs each URL, and a signed one is a credential.
+_url_is_secret = ContextVar("url_is_secret", default=False)
+logging.getLogger("httpx").addFilter(lambda _: not _url_is_secret.get())
 
-class _NotReceived(Unsettled):
-    """The service did not act on the request, so any request may be sent again."""
+
+class _NotConnected(Unsettled):
+    """The request never left, so any request may be sent again."""
 
 
 @dataclass(slots=True)
@@ -38,9 +56,11 @@ class Reply:
     """A successful response."""
 
     data: Json
+    """The parsed JSON, or the bytes of a `raw` request."""
     headers: Mapping[str, str]
     resent: bool
     """An earlier attempt at this request may have taken effect."""
+    status: int
 
 
 class Http:
@@ -55,25 +75,31 @@ class Http:
         secrets: Sequence[str] = (),
         settings: str = "its settings",
         concurrency: int = 16,
+        auth: httpx.Auth | None = None,
+        review: Callable[[httpx.Response], float | None] | None = None,
         transport: httpx.BaseTransport | None = None,
     ) -> None:
-        """`settings` names the variables that a user checks when access fails."""
+        """`settings` names the variables that a user checks when access fails.
+
+        `review` sees every response first, for services that signal trouble in their own way. It
+        may raise a `ServiceError`, such as `RateLimited`, or give seconds to hold later requests.
+        """
         self.service = service
         self.concurrency = concurrency
-        self._secrets = secrets
+        self.secrets = list(secrets)
+        """Text that never appears in an error."""
         self._settings = settings
+        self._review = review
         self._throttle = Throttle(concurrency)
         self._has_answered = False
-        # Plain HTTP is for loopback only: it needs no certificates and must bypass any proxy.
-        is_remote = httpx.URL(base_url).scheme == "https"
+        self._base = httpx.URL(base_url)
         self._client = httpx.Client(
             base_url=base_url,
             headers={"User-Agent": "caseport", "Accept": "application/json", **headers},
-            timeout=_TIMEOUT,
+            auth=auth,
             limits=httpx.Limits(max_connections=concurrency, max_keepalive_connections=concurrency),
             transport=transport,
-            verify=is_remote,
-            trust_env=is_remote,
+            **_connection_settings(self._base),
         )
 
     def close(self) -> None:
@@ -81,7 +107,7 @@ class Http:
         self._throttle.close()
         self._client.close()
 
-    def get(self, path: str, **params: str | int) -> Json:
+    def get(self, path: str, **params: Any) -> Json:
         """Read a JSON document."""
         return self.request("GET", path, params=params, safe_to_resend=True).data
 
@@ -92,122 +118,203 @@ class Http:
         *,
         safe_to_resend: bool,
         body: Json = None,
-        params: Mapping[str, str | int] | None = None,
+        files: Any = None,
+        params: Mapping[str, Any] | None = None,
         headers: Mapping[str, str] | None = None,
+        raw: bool = False,
     ) -> Reply:
         """Send a request, and retry what is safe to retry.
 
-        A request that is not `safe_to_resend` raises `Unsettled` when its reply is lost.
+        `body` is sent as JSON unless it is bytes. A request that is not `safe_to_resend` raises
+        `Unsettled` when its reply is lost. A `raw` reply is not parsed, and may be a redirect.
         """
-        content = None
-        if body is not None:
-            content, headers = (
-                to_json(body),
-                {**(headers or {}), "Content-Type": "application/json"},
-            )
+        content, typed = _encoded(body)
         request = self._client.build_request(
-            method, path, params=params or None, content=content, headers=headers
+            method,
+            path,
+            params={name: value for name, value in (params or {}).items() if value is not None}
+            or None,
+            content=content,
+            files=files,
+            headers={**typed, **(headers or {})},
         )
-        retried = Unsettled if safe_to_resend else _NotReceived
-        resent = False
+        if (request.url.scheme, request.url.netloc) != (self._base.scheme, self._base.netloc):
+            raise self.malformed("an address on another host")
+        request.read()
+        return self._exchange(self._client, request, safe_to_resend, raw)
+
+    def signed(
+        self, method: str, url: str, body: Json = None, *, safe_to_resend: bool = True
+    ) -> bytes:
+        """Call a URL that is its own credential, with none of this client's. It is never logged."""
         try:
-            for attempt in retry.attempts(retried, patience=self._patience):
-                with attempt:
-                    try:
-                        response = self._send(request)
-                    except Unsettled as error:
-                        resent = resent or not isinstance(error, _NotReceived)
-                        raise
-        except retried as error:
-            way_out = "Run it again later" if self._has_answered else f"Check {self._settings}"
-            raise Unavailable(f"{error.reason}. {way_out}", status=error.status) from None
-        return Reply(self._parse(response), response.headers, resent)
+            target = httpx.URL(url)
+        except httpx.InvalidURL:
+            raise self.malformed("an address that is not one") from None
+        is_local = target.host in LOOPBACK and self._base.host in LOOPBACK
+        if target.userinfo or not (
+            target.scheme == "https" or (target.scheme == "http" and is_local)
+        ):
+            raise self.malformed("an address that is not plain HTTPS")
+        self.secrets += filter(None, [url, target.query.decode()])
+        content, headers = _encoded(body)
+        token = _url_is_secret.set(True)
+        try:
+            with httpx.Client(**_connection_settings(target)) as client:
+                request = client.build_request(method, target, content=content, headers=headers)
+                reply = self._exchange(client, request, safe_to_resend, raw=True)
+        finally:
+            _url_is_secret.reset(token)
+        if reply.status >= 300:
+            raise self.error(reply.status, None)
+        return bytes(reply.data)
 
     def error(self, status: int, problem: Json) -> ServiceError:
-        """The error for a status and its JSON body, be it a response or one slot of a batch."""
-        facts = problem if isinstance(problem, dict) else {}
+        """The error for a status and its body, be it a response or one slot of a batch."""
+        facts = problem if isinstance(problem, dict) else {"detail": problem}
         reason = f"{self.service} answered {status}"
         with suppress(ValueError):
             reason += f" {HTTPStatus(status).phrase}"
         if trace := facts.get("trace_id"):
             reason += f" (trace {self._quote(trace)})"
-        kind = _NotReceived if status == 429 else _ERRORS.get(status, ServiceError)
+        if status == 429:
+            return RateLimited(reason)
+        kind = _ERRORS.get(status, ServiceError)
         if kind is Denied or 300 <= status < 400:
             return kind(f"{reason}. Check {self._settings}", status=status)
-        detail = facts.get("detail") or facts.get("message") or facts.get("error") or ""
+        said = (
+            facts.get(name) for name in ("detail", "message", "Message", "error", "errorMessages")
+        )
+        detail = next(filter(None, said), "")
+        if isinstance(detail, dict):
+            detail = detail.get("message", detail)
         return kind(reason, status=status, detail=self._quote(detail))
 
     def malformed(self, what: str) -> ServiceError:
         """The error for a successful reply that is not what the service's API promises."""
         return ServiceError(f"{self.service} sent {what}. Check {self._settings}")
 
-    def _send(self, request: httpx.Request) -> httpx.Response:
+    def _exchange(
+        self, client: httpx.Client, request: httpx.Request, safe_to_resend: bool, raw: bool
+    ) -> Reply:
+        not_received = (_NotConnected, RateLimited)
+        retried = (Unsettled,) if safe_to_resend else not_received
+        resent = False
+        try:
+            for attempt in retry.attempts(*retried, patience=self._patience):
+                with attempt:
+                    try:
+                        response = self._send(client, request, raw)
+                    except Unsettled as error:
+                        resent = resent or not isinstance(error, not_received)
+                        raise
+        except retried as error:
+            way_out = "Run it again later" if self._has_answered else f"Check {self._settings}"
+            raise Unavailable(f"{error.reason}. {way_out}", status=error.status) from None
+        try:
+            data = response.content if raw else from_json(response.content or b"null")
+        except ValueError:
+            raise self.malformed("a reply that is not JSON") from None
+        return Reply(data, response.headers, resent, response.status_code)
+
+    def _send(self, client: httpx.Client, request: httpx.Request, raw: bool) -> httpx.Response:
         method = request.method
         with self._throttle.admit(method) as admitted_at:
+            asked_wait = 0.0
             try:
-                response = self._client.send(request)
-            except httpx.RequestError as cause:
-                error = self._transport_error(cause)
-            else:
-                self._has_answered = True
-                status = response.status_code
-                elapsed = round((time.monotonic() - admitted_at) * 1000)
-                path = request.url.path
-                log.event(
-                    logging.DEBUG, "request", method=method, path=path, status=status, ms=elapsed
-                )
-                if response.is_success:
-                    self._throttle.answered(method)
-                    return response
-                if status in (429, 503):
-                    self._throttle.push_back(admitted_at, _retry_after(response))
-                error = self.error(status, _json_or_none(response))
-            if isinstance(error, Unsettled):
+                response = self._transmit(client, request, admitted_at)
+                asked_wait = _retry_after(response)
+                if self._review and client is self._client and (pause := self._review(response)):
+                    self._throttle.pause(pause)
+                if not (response.is_success or (raw and response.has_redirect_location)):
+                    raise self.error(response.status_code, _problem(response))
+            except Unsettled as error:
+                if error.status in (429, 503):
+                    self._throttle.push_back(
+                        admitted_at, asked_wait or getattr(error, "seconds", 0)
+                    )
                 self._throttle.failed(method, error.reason, rate_limited=error.status == 429)
-            else:
+                raise
+            except ServiceError:
                 self._throttle.answered(method)
-            raise error
+                raise
+            self._throttle.answered(method)
+            return response
 
-    def _transport_error(self, cause: httpx.RequestError) -> ServiceError:
-        if isinstance(cause, httpx.ConnectError | httpx.ConnectTimeout | httpx.PoolTimeout):
-            host = self._client.base_url.netloc.decode()
-            return _NotReceived(
+    def _transmit(
+        self, client: httpx.Client, request: httpx.Request, start: float
+    ) -> httpx.Response:
+        try:
+            response = client.send(request)
+        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout) as cause:
+            host = request.url.netloc.decode()
+            raise _NotConnected(
                 f"{self.service} cannot be reached at {host} ({self._quote(cause)})"
-            )
-        return Unsettled(f"{self.service} did not reply ({type(cause).__name__})")
+            ) from None
+        except httpx.RequestError as cause:
+            raise Unsettled(f"{self.service} did not reply ({type(cause).__name__})") from None
+        self._has_answered = True
+        log.event(
+            logging.DEBUG,
+            "request",
+            method=request.method,
+            path=request.url.path if client is self._client else "(signed)",
+            status=response.status_code,
+            ms=round((time.monotonic() - start) * 1000),
+        )
+        return response
 
     def _patience(self, error: ServiceError) -> float:
         if error.status == 429:
             return math.inf  # Others may be getting through; the throttle ends a real outage.
-        if isinstance(error, _NotReceived) and not self._has_answered:
+        if isinstance(error, _NotConnected) and not self._has_answered:
             return _FIRST_CONTACT_PATIENCE  # Most likely a mistyped address.
         return retry.PATIENCE
 
-    def _parse(self, response: httpx.Response) -> Json:
-        try:
-            return from_json(response.content) if response.content else None
-        except ValueError:
-            raise self.malformed("a reply that is not JSON") from None
-
     def _quote(self, said: object) -> str:
         text = str(said)
-        for secret in self._secrets:
+        for secret in filter(None, self.secrets):
             text = text.replace(secret, "[secret]")
         return text[:_DETAIL_LENGTH]
 
 
-def _json_or_none(response: httpx.Response) -> Json:
+def _connection_settings(url: httpx.URL) -> dict[str, Any]:
+    # Plain HTTP has no certificates to check, and loading them takes as long as a request.
+    verify = _certificates() if url.scheme == "https" else False
+    return {"timeout": _TIMEOUT, "verify": verify, "trust_env": url.host not in LOOPBACK}
+
+
+@cache
+def _certificates() -> SSLContext:
+    return httpx.create_ssl_context()
+
+
+def _encoded(body: Json) -> tuple[bytes | None, dict[str, str]]:
+    if body is None:
+        return None, {}
+    if isinstance(body, bytes):
+        return body, {"Content-Type": "application/octet-stream"}
+    return to_json(body), {"Content-Type": "application/json"}
+
+
+def _problem(response: httpx.Response) -> dict[str, Json]:
+    """An error's body, with the ID that the service's support asks for."""
     try:
-        return from_json(response.content)
+        body = from_json(response.content)
     except ValueError:
-        return None
+        body = response.text if "text/plain" in response.headers.get("Content-Type", "") else None
+    traces = map(response.headers.get, ("x-request-id", "x-bt-internal-trace-id"))
+    return {
+        "trace_id": next(filter(None, traces), None),
+        **(body if isinstance(body, dict) else {"detail": body}),
+    }
 
 
 def _retry_after(response: httpx.Response) -> float:
     """The seconds that a response asks to wait: the header holds a number or a date."""
-    value = response.headers.get("Retry-After", "")
-    with suppress(ValueError):
-        return max(0.0, float(value))
-    with suppress(ValueError):
-        return parsedate_to_datetime(value).timestamp() - time.time()
+    if value := response.headers.get("Retry-After"):
+        with suppress(ValueError):
+            return max(0.0, float(value))
+        with suppress(ValueError):
+            return parsedate_to_datetime(value).timestamp() - time.time()
     return 0.0

@@ -8,7 +8,7 @@ from itertools import count
 
 from caseport.case import Fields
 from caseport.entry import Item
-from caseport.mapper import input_key
+from caseport.mapping.mapper import input_key
 from caseport.marker import Digests, digests_of
 from caseport.target import Holdings, Record
 from caseport.values import digest

@@ -1,4 +1,4 @@
-"""What a dataset remembers about records that its listing no longer shows. A stored format."""
+"""What a dataset remembers of its sources and its archived records. This is a stored format."""
 
 from typing import Self
 
@@ -30,11 +30,31 @@ class Archived(_Stored):
     content: str = ""
 
 
+class Checkpoint(_Stored):
+    """Where an incremental source's next read begins."""
+
+    since: str
+    """The start of the first read, and so of a full one."""
+    settings: str = ""
+    """A digest of the mapping and filters that the cursor is good for."""
+    cursor: Json = None
+    carried: list[str] = []
+    """Rows that are rejected or in conflict, to be read again until they are settled."""
+
+
+class SourceNotes(_Stored):
+    """One source that feeds the dataset."""
+
+    changed_at: str | None = None
+    checkpoint: Checkpoint | None = None
+
+
 class Ledger(_Stored):
     """Every change is idempotent, so it can be replayed on a newer ledger after a lost race."""
 
     pruned: dict[str, Pruned] = {}
     archived: dict[str, Archived] = {}
+    sources: dict[str, SourceNotes] = {}
 
     @classmethod
     def from_json(cls, stored: Json) -> Self:

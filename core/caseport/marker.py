@@ -1,7 +1,8 @@
 """What a record remembers of caseport's last write to it. This is a stored format."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from sys import intern
 from typing import Self, TypeAlias
 
 from caseport.case import Fields
@@ -42,6 +43,8 @@ class Marker:
     source: str
     key: str
     digests: Digests
+    basis: Sequence[str] | None = None
+    """The row's `basis` at the last write."""
 
     @classmethod
     def of(cls, source: str, key: str, fields: Fields, stored_form: StoredForm) -> Self:
@@ -64,11 +67,15 @@ class Marker:
         source, key, digests = stored.get("source"), stored.get("key"), stored.get("fields")
         if not (isinstance(source, str) and isinstance(key, str) and isinstance(digests, dict)):
             return None
-        return cls(source, key, {name: d for name, d in digests.items() if isinstance(d, str)})
+        basis = stored.get("basis")
+        # Interning shares one copy of each name among all of a dataset's records.
+        digests = {intern(name): d for name, d in digests.items() if isinstance(d, str)}
+        return cls(intern(source), key, digests, basis.split() if isinstance(basis, str) else None)
 
     def to_json(self) -> dict[str, Json]:
         """The form in which a target stores it."""
-        return {"v": VERSION, "source": self.source, "key": self.key, "fields": self.digests}
+        stored = {"v": VERSION, "source": self.source, "key": self.key, "fields": self.digests}
+        return stored | {"basis": " ".join(self.basis)} if self.basis else stored
 
     def sent(self) -> Digests:
         """What the source held at the last write."""

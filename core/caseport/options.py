@@ -3,12 +3,13 @@
 A field's description is its help text, and its title is the placeholder for its value.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic.json_schema import SkipJsonSchema
 
 from caseport.errors import UsageError
 
@@ -26,6 +27,9 @@ class ReadOptions(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
+    mapping: SkipJsonSchema[Callable[..., Any]] | Text | Path | None = Field(
+        default=None, title="FILE|PRESET", description="A mapping file, or a preset's name."
+    )
     key: Text | None = Field(
         default=None, title="COLUMN", description="The column that identifies a case."
     )
@@ -45,8 +49,16 @@ class ReadOptions(BaseModel):
     )
     label: Text | None = Field(default=None, title="COLUMN", description="The review label.")
     description: Text | None = Field(default=None, title="COLUMN", description="The description.")
+    where: Names = Field(
+        default=(),
+        title="F=VALUE",
+        description="Keep only such rows. Also F!=VALUE. May be repeated.",
+    )
+    redact: bool = Field(
+        default=False, description="Hide personal data and secrets, as for tickets."
+    )
     format: Text | None = Field(
-        default=None, title="FORMAT", description="csv, tsv or jsonl, where the name does not say."
+        default=None, title="FORMAT", description="The file's format, where its name does not say."
     )
     columns: Names = Field(
         default=(), title="A,B", description="Column names for a file with no header."
@@ -56,6 +68,19 @@ class ReadOptions(BaseModel):
     )
     delimiter: Text | None = Field(
         default=None, title="CHARACTER", description="The character between cells, or 'tab'."
+    )
+    sheet: Text | None = Field(default=None, title="NAME", description="The sheet of a workbook.")
+    since: Text | None = Field(
+        default=None, title="WHEN", description="Tickets changed since a date, or within 30d."
+    )
+    full: bool = Field(default=False, description="Reread all tickets, not only the changed ones.")
+    tag: Names = Field(default=(), title="TAG", description="Only tickets with one of these tags.")
+    status: Names = Field(
+        default=(), title="STATUS", description="Only tickets in one of these statuses."
+    )
+    jql: Text | None = Field(default=None, title="QUERY", description="Only these Jira issues.")
+    set: Names = Field(
+        default=(), title="NAME=VALUE", description="A setting of one adapter; see its page."
     )
     source_name: Text | None = Field(
         default=None, title="NAME", description="The name under which the target knows this source."
@@ -77,6 +102,10 @@ class ReadOptions(BaseModel):
         if self.task_input == "value" and len(self.input) > 1:
             raise ValueError("--task-input value takes one --input; several make an object")
         return self
+
+    def widened(self) -> "SyncOptions":
+        """These options, with the defaults for those that only a sync has."""
+        return SyncOptions.model_construct(**dict(self))
 
     @classmethod
     def parse(cls, given: Mapping[str, object]) -> Self:
@@ -108,6 +137,12 @@ class VerifyOptions(ReadOptions):
         default=False, description="Go on although the change looks like a mistake."
     )
     merge: bool = Field(default=False, description="Add to a dataset that other sources feed.")
+    split: bool = Field(
+        default=False, description="Go past 10,000 records in NAME-2, NAME-3 and on."
+    )
+    backing: Literal["records", "csv"] | None = Field(
+        default=None, description="How a new Atlan dataset stores its cases."
+    )
     rejects: Path | None = Field(
         default=None, title="FILE", description="Write rejected rows to this JSON Lines file."
     )

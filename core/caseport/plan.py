@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass, field
 
-from caseport.compare import Judge, is_edited
+from caseport.compare import Judge, entry_for, is_edited, is_retracted
 from caseport.entry import Entry, Item, Outcome
 from caseport.identity import Index, family, with_suffixes
+from caseport.options import VerifyOptions
 from caseport.reading import Reading
-from caseport.target import Holdings, Record
+from caseport.target import Holdings, Record, Store
 
-EDITED_SO_SPARED = "someone edited it, so --prune leaves it"
+EDITED_SO_SPARED = "someone edited it, so it stays"
 
 
 @dataclass
@@ -51,26 +52,40 @@ class Plan:
         return bool(self.creates or self.updates or self.archives or self.wrongly_noted)
 
 
-def make_plan(reading: Reading, holdings: Holdings, judge: Judge, *, prune: bool) -> Plan:
+def make_plan(reading: Reading, holdings: Holdings, target: Store, options: VerifyOptions) -> Plan:
     """Decide the fate of every row and of every record that this source owns."""
-    items = with_suffixes(reading.items, holdings) if reading.keyless else reading.items
+    judge = Judge(reading.source, options.prefer, target.stored_form, reading.relabel)
+    items = with_suffixes(reading.items, holdings) if reading.keyless else list(reading.items)
     index = Index(holdings, keyless=reading.keyless)
-    entries = [
-        judge.present(item, record) if record else judge.absent(item, holdings.ledger)
-        for item, record in zip(items, index.match(items), strict=True)
-    ]
+    owned = {k: r for k, r in index.by_key.items() if r.marker and r.marker.source == judge.source}
+    items += [i for k, i in reading.lapsed.items() if k in owned and is_retracted(i, owned[k])]
+
+    entries = []
+    for item, record in zip(items, index.match(items), strict=True):
+        entry = judge.present(item, record) if record else judge.absent(item, holdings.ledger)
+        if entry.marker and (refusal := target.refuses(item.case)):
+            entry = entry_for(item, Outcome.REJECTED, record, reason=refusal)
+        entries.append(entry)
     if reading.dropped:
-        entries = sorted([*entries, *reading.dropped], key=lambda entry: entry.position or 0)
-    plan = Plan(reading, holdings, judge, items, entries, notes=list(reading.notes))
-    plan.owned = [r for r in index.by_key.values() if r.marker and r.marker.source == judge.source]
+        by_position = {entry.position or 0: entry for entry in (*reading.dropped, *entries)}
+        entries = [by_position[position] for position in sorted(by_position)]
+    plan = Plan(
+        reading, holdings, judge, items, entries, [], [*owned.values()], notes=[*reading.notes]
+    )
 
     obstacle = _why_not_to_prune(reading)
-    if prune and obstacle:
-        plan.notes.append(f"--prune archives nothing, because {obstacle}.")
-    elif not entries:
+    if options.prune and obstacle:
+        plan.notes.append(f"--prune removes nothing, because {obstacle}.")
+    elif not entries and reading.complete:
         plan.notes.append("The source has no rows.")
+    deleted = {e.key for e in reading.dropped if e.row and e.row.deleted and e.key in owned}
+    plan.missing = [
+        _leave_or_prune(r, bool(target.prunes)) for k, r in owned.items() if k in deleted
+    ]
     if reading.complete:
-        plan.missing = [_leave_or_prune(r, prune and not obstacle) for r in _gone(plan)]
+        plan.missing += [_leave_or_prune(r, options.prune and not obstacle) for r in _gone(plan)]
+    if plan.archives and target.prunes == "delete":
+        plan.notes.append("This target cannot archive, so records counted as archived are deleted.")
 
     ledger, pruning = holdings.ledger, {entry.key for entry in plan.archives}
     plan.wrongly_noted = [
@@ -83,14 +98,14 @@ def make_plan(reading: Reading, holdings: Holdings, judge: Judge, *, prune: bool
 
 
 def _gone(plan: Plan) -> list[Record]:
-    """A rejected row has not left the source, so its record is not missing."""
-    present = {entry.key for entry in plan.entries if entry.case}
+    """A row that is rejected, or that its source skips, has not left the source."""
+    keyless = plan.reading.keyless
+    present = {entry.key for entry in plan.entries if entry.case or not keyless}
     rejected = {entry.key for entry in plan.reading.dropped if entry.outcome is Outcome.REJECTED}
     return [
         record
         for record in plan.owned
-        if record.key not in present
-        and (family(record.key) if plan.reading.keyless else record.key) not in rejected
+        if record.key not in present and not (keyless and family(record.key) in rejected)
     ]
 
 

@@ -1,14 +1,16 @@
 """From an address to the adapter behind it. An adapter is imported only when it is named."""
 
 import re
+from collections.abc import Iterable
 from difflib import get_close_matches
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 
-from caseport.adapter import Adapter, Context, File
+from caseport.adapter import Adapter, AnySource, AnyTarget, Context
+from caseport.config import did_you_mean
 from caseport.errors import UsageError
 from caseport.source import Source
-from caseport.target import Target
+from caseport.target import Store
 
 GROUP = "caseport.adapters"
 
@@ -39,6 +41,19 @@ def load(tool: str) -> Adapter:
     return adapter
 
 
+def check_settings(given: Iterable[str], *addresses: object) -> None:
+    """Refuse a `--set` that none of the addresses' adapters takes."""
+    for pair in given:
+        tools = [split(address)[0] for address in addresses if isinstance(address, str)]
+        known = [name for tool in tools for name in load(tool).settings]
+        name, equals, _ = pair.partition("=")
+        if not equals or name not in known:
+            raise UsageError(
+                f"--set {name}: give NAME=VALUE for a setting of the source or the target."
+                f"{did_you_mean(name, known)} They take {', '.join(known) or 'none'}."
+            )
+
+
 def split(address: str) -> tuple[str, str]:
     """The tool and the name in `tool:name`. Anything else is a file."""
     match = _ADDRESS.fullmatch(address)
@@ -47,7 +62,7 @@ def split(address: str) -> tuple[str, str]:
     return match[1], match[2]
 
 
-def open_source(address: str | File | Source, context: Context) -> Source:
+def open_source(address: AnySource, context: Context) -> Source:
     """The source at an address, a path or an open file."""
     if isinstance(address, Source):
         return address
@@ -57,11 +72,11 @@ def open_source(address: str | File | Source, context: Context) -> Source:
     return source(name, context)
 
 
-def open_target(address: str | Target, context: Context) -> Target:
+def open_target(address: AnyTarget, context: Context) -> Store:
     """The target at an address."""
-    if isinstance(address, Target):
+    if isinstance(address, Store):
         return address
-    tool, name = split(str(address))
+    tool, name = split(address) if isinstance(address, str) else ("file", str(address))
     if not (target := load(tool).target):
         raise UsageError(
             f"{str(address)!r} cannot be a target. Name a tool and a dataset, as in "

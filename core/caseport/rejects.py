@@ -2,11 +2,12 @@
 
 import json
 import os
-from collections.abc import Iterable
 from pathlib import Path
 
 from caseport.entry import Entry, Outcome
 from caseport.errors import UsageError
+from caseport.report import Report
+from caseport.source import Row
 
 _START = b'{"line":'
 
@@ -27,17 +28,23 @@ def check_rejects_path(path: Path) -> None:
         raise UsageError(f"--rejects {path}: {error.strerror}.") from None
 
 
-def write_rejects(path: Path, entries: Iterable[Entry]) -> None:
+def write_rejects(path: Path, report: Report) -> None:
     """Replace the file, so that it is empty after a clean run."""
     # `backslashreplace` writes a lone surrogate as the escape that JSON has for it.
     with path.open("w", encoding="utf-8", errors="backslashreplace") as file:
-        for entry in entries:
-            if entry.outcome is Outcome.REJECTED and entry.row:
-                original = entry.row.original
-                reject = {
-                    "line": entry.line,
-                    "key": entry.key,
-                    "reason": ": ".join(filter(None, (entry.reason, entry.detail))),
-                    "original": entry.row.values if original is None else original.rstrip("\r\n"),
-                }
-                print(json.dumps(reject, ensure_ascii=False, default=str), file=file)
+        for part in report.parts or [report]:
+            for entry in part.entries:
+                if entry.outcome is Outcome.REJECTED and entry.row:
+                    reject = _reject(part, entry, entry.row)
+                    print(json.dumps(reject, ensure_ascii=False, default=str), file=file)
+
+
+def _reject(report: Report, entry: Entry, row: Row) -> dict[str, object]:
+    reject = {"line": row.line, "source": report.source, "place": entry.place, "key": entry.key}
+    if report.redacted:
+        return {**reject, "reason": entry.reason}
+    return {
+        **reject,
+        "reason": ": ".join(filter(None, (entry.reason, entry.detail))),
+        "original": row.values if row.original is None else row.original.rstrip("\r\n"),
+    }

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from caseport.case import Case
-from caseport.entry import Entry, Outcome
+from caseport.entry import SAME_AS, Entry, Outcome
+from caseport.errors import CaseportError
 from caseport.values import Json
 
 ROW_OUTCOMES = tuple(Outcome)[:8]
@@ -37,6 +38,12 @@ class Report:
     notes: list[str] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
     """Failures that belong to no row, such as a record that could not be archived."""
+    redacted: bool = False
+    """Personal data was hidden, and rows' original content is not kept."""
+    stopped_by: CaseportError | None = None
+    """Why it ended before any write. A run on its own raises this instead."""
+    parts: list["Report"] = field(default_factory=list)
+    """The report of each dataset or job, where there were several."""
 
     read = _Count()
     created = _Count()
@@ -49,6 +56,31 @@ class Report:
     failed = _Count()
     missing = _Count()
     archived = _Count()
+
+    @classmethod
+    def of_stop(cls, source: str, target: str, error: CaseportError) -> "Report":
+        """A run, among several, that could not start."""
+        return cls(source, target, {}, [], dry_run=True, errors=[str(error)], stopped_by=error)
+
+    @classmethod
+    def of_parts(cls, source: str, target: str, parts: list["Report"]) -> "Report":
+        """The sum of several runs."""
+        return cls(
+            source,
+            target,
+            {},
+            [entry for part in parts for entry in part.entries],
+            dry_run=all(part.dry_run for part in parts),
+            out_of_step=any(part.out_of_step for part in parts),
+            errors=[f"{part.source}: {error}" for part in parts for error in part.errors],
+            stopped_by=parts[0].stopped_by if all(part.stopped_by for part in parts) else None,
+            parts=parts,
+        )
+
+    @property
+    def skipped_by_reason(self) -> dict[str, int]:
+        """Why rows gave no case, the commonest reason first."""
+        return skips_by_reason(self.entries)
 
     @cached_property
     def counts(self) -> dict[str, int]:
@@ -68,7 +100,7 @@ class Report:
     @property
     def exit_code(self) -> int:
         """The command line's exit status for this report."""
-        return 0 if self.ok else 1
+        return 2 if self.stopped_by else 0 if self.ok else 1
 
     def to_dict(self) -> dict[str, Json]:
         """What `--json` prints. Rows that are unchanged, or were created, are only counted."""
@@ -82,7 +114,11 @@ class Report:
             "mapping": self.mapping,
             "notes": self.notes,
             "errors": self.errors,
-            "entries": [_to_dict(e) for e in self.entries if e.outcome not in unlisted],
+            "skipped_by_reason": self.skipped_by_reason,
+            "entries": []
+            if self.parts
+            else [_to_dict(e) for e in self.entries if e.outcome not in unlisted],
+            "parts": [part.to_dict() for part in self.parts],
         }
 
     def __repr__(self) -> str:
@@ -113,11 +149,19 @@ class Preview:
         )
 
 
+def skips_by_reason(entries: list[Entry]) -> dict[str, int]:
+    """Skipped rows, counted by reason."""
+    reasons = (entry.reason for entry in entries if entry.outcome is Outcome.SKIPPED)
+    general = ("the same as another row" if r.startswith(SAME_AS) else r for r in reasons)
+    return dict(Counter(general).most_common())
+
+
 def _to_dict(entry: Entry) -> dict[str, Json]:
     return {
         "outcome": entry.outcome.value,
         "key": entry.key,
         "line": entry.line,
+        "place": entry.place,
         "record_id": entry.record_id,
         "reason": entry.reason,
         "detail": entry.detail,

@@ -66,6 +66,12 @@ class Throttle:
                 self._narrowed_at = now
             self._paused_until = max(self._paused_until, now + retry_after)
 
+    def pause(self, seconds: float) -> None:
+        """Admit nothing for a while, because the service's allowance is used up."""
+        with self._changed:
+            until = time.monotonic() + min(seconds, RATE_LIMIT_WAIT)
+            self._paused_until = max(self._paused_until, until)
+
     def failed(self, method: str, reason: str, *, rate_limited: bool) -> None:
         """Count a failure. Once the service is down, requests fail without being sent."""
         now = time.monotonic()

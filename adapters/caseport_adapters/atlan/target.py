@@ -8,7 +8,6 @@ from functools import partial
 from caseport.kit import (
     EXTRA,
     RESERVED,
-    ArchivingTarget,
     Case,
     Fields,
     Holdings,
@@ -21,6 +20,7 @@ from caseport.kit import (
     Slot,
     Stale,
     Taken,
+    Target,
     Unsettled,
     Updated,
     UsageError,
@@ -42,11 +42,13 @@ _MAX_INPUT_KEY = 128
 _MERGEABLE = ("expected", "extra")
 
 
-class RecordTarget(ArchivingTarget):
+class RecordTarget(Target):
     """A dataset by exact name or ID. It is created with its first record."""
 
     batch_size = 100
     max_records = 10_000
+    prunes = "archive"
+    conditional = keeps_ledger = True
 
     def __init__(self, registry: Registry, name: str) -> None:
         if not name or name != name.strip() or not name.isprintable():
@@ -71,7 +73,12 @@ class RecordTarget(ArchivingTarget):
             return Holdings()
         convert = partial(to_record, input_key=input_key_of(self._dataset))
         records = self._registry.list_all(self._path("records"), convert)
-        return Holdings(records, _ledger(self._dataset), partial(handle, self._dataset["id"]))
+        return Holdings(
+            records,
+            self._dataset["name"],
+            _ledger(self._dataset),
+            partial(handle, self._dataset["id"]),
+        )
 
     def prepare(self, cases: Sequence[Case], input_name: str | None) -> None:
         if not self._dataset:

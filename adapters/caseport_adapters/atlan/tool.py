@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from caseport.kit import Adapter, Context, Dataset
+from caseport.kit import Adapter, Context, Dataset, StoredSource
 from caseport_adapters.atlan.registry import Registry
 from caseport_adapters.atlan.target import RecordTarget
 
@@ -14,5 +14,9 @@ def registry_adapter(connect: Callable[[Context], Registry]) -> Adapter:
         return connect(context).summaries()
 
     return Adapter(
-        target=lambda name, context: RecordTarget(connect(context), name), datasets=datasets
+        source=lambda name, context: StoredSource(
+            "atlan", name, RecordTarget(connect(context), name)
+        ),
+        target=lambda name, context: RecordTarget(connect(context), name),
+        datasets=datasets,
     )

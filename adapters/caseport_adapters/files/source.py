@@ -7,9 +7,10 @@ import sys
 from pathlib import Path, PureWindowsPath
 from typing import IO, Any
 
-from caseport.kit import Context, File, Source, SourceError, Table, UsageError
+from caseport.kit import Context, Source, SourceError, Table, UsageError
 from caseport_adapters.files.delimited import read_delimited
 from caseport_adapters.files.jsonl import read_jsonl
+from caseport_adapters.files.shapes import reshaped
 
 MAX_BYTES = 512 * 2**20
 
@@ -22,7 +23,7 @@ class FileSource(Source):
 
     tool = "file"
 
-    def __init__(self, file: str | File, context: Context) -> None:
+    def __init__(self, file: Any, context: Context) -> None:
         self._options = context.options
         self._file: Path | IO[Any]
         if isinstance(file, str) and file == "-":
@@ -43,6 +44,9 @@ class FileSource(Source):
         self.name = name.encode(errors="replace").decode()
 
     def read(self) -> Table:
+        return reshaped(self._table(), self.name, self._options)
+
+    def _table(self) -> Table:
         format = self._format()
         text = self._text()
         if not text or text.isspace():

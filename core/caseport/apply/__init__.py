@@ -1,33 +1,80 @@
 """Carrying out a plan. Whatever goes wrong, each row ends with an outcome."""
 
+from collections.abc import Callable
+from datetime import UTC, datetime
+
+from caseport.apply.access import Access
 from caseport.apply.create import create_all
 from caseport.apply.prune import prune_all
 from caseport.apply.state import Progress, Run
 from caseport.apply.update import update_all
+from caseport.apply.whole import rendered, replace_whole
+from caseport.entry import Entry, Outcome
 from caseport.errors import CaseportError, Denied, ServiceError
+from caseport.ledger import Checkpoint, Ledger, SourceNotes
 from caseport.plan import Plan
-from caseport.target import Target
+from caseport.target import WholeTarget
 
-__all__ = ["Progress", "Run", "apply"]
+__all__ = ["Access", "Progress", "Run", "apply", "apply_whole", "rendered"]
+
+_CHANGES = (Outcome.CREATED, Outcome.UPDATED, Outcome.ARCHIVED)
 
 
-def apply(plan: Plan, target: Target, concurrency: int, progress: Progress) -> Run:
-    """Write the plan. It raises only if the target is known to be untouched."""
-    run = Run(plan, target, concurrency, progress)
+def apply(
+    plan: Plan,
+    access: Access,
+    progress: Progress,
+    next_checkpoint: Callable[[list[Entry]], Checkpoint | None],
+) -> Run:
+    """Write the plan record by record. It raises only if no record has been written."""
+    run = Run(plan, progress)
     if cases := [entry.case for entry in (*plan.creates, *plan.updates) if entry.case]:
-        mapping = plan.reading.mapping
-        target.prepare(cases, mapping.input_name if mapping else None)
+        access.target.prepare(cases, plan.reading.input_name)
     try:
         # Pruning goes first, because the new records may need the room.
-        prune_all(run)
-        create_all(run)
-        update_all(run)
+        prune_all(run, access)
+        create_all(run, access)
+        update_all(run, access)
     except CaseportError as error:
         if isinstance(error, Denied) and not run.has_written:
             raise
         run.halt(error)
-    try:
-        run.save_ledger()
-    except ServiceError as error:
-        run.errors.append(f"The dataset's notes on archived cases were not saved: {error.reason}.")
+    if cases or plan.holdings.name:
+        _update_ledger(run, access, None if run.errors else next_checkpoint(run.entries()))
     return run
+
+
+def apply_whole(plan: Plan, target: WholeTarget, content: bytes | None, progress: Progress) -> Run:
+    """Write the plan's rendered content. It raises only if nothing has been written."""
+    run = Run(plan, progress)
+    try:
+        if content is not None:
+            replace_whole(run, target, content)
+    except CaseportError as error:
+        if not run.has_written:
+            raise
+        run.halt(error)
+    return run
+
+
+def _update_ledger(run: Run, access: Access, checkpoint: Checkpoint | None) -> None:
+    changed = any(entry.outcome in _CHANGES for entry in run.entries())
+    now = datetime.now(UTC).isoformat(timespec="seconds")
+
+    def amend(ledger: Ledger) -> None:
+        run.note_archives(ledger)
+        if changed or checkpoint:
+            notes = ledger.sources.setdefault(run.plan.judge.source, SourceNotes())
+            notes.changed_at = now if changed else notes.changed_at
+            notes.checkpoint = checkpoint or notes.checkpoint
+
+    # A trial on a copy spares a quiet run the request.
+    trial = run.plan.holdings.ledger.model_copy(deep=True)
+    amend(trial)
+    if trial == run.plan.holdings.ledger and not run.live:
+        return
+    try:
+        access.amend_ledger(amend)
+    except ServiceError as error:
+        # Without these notes the next run repeats some work, and loses nothing.
+        run.notes.append(f"The dataset's notes on this run were not saved: {error.reason}.")

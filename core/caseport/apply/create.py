@@ -1,16 +1,20 @@
 """Creating records in batches, without a duplicate when a reply is lost."""
 
+from collections import defaultdict
+from collections.abc import Hashable
 from dataclasses import dataclass
 
 from caseport import retry
-from caseport.apply.state import Run, read_holdings
-from caseport.apply.update import update_one
+from caseport.apply.access import Access
+from caseport.apply.state import Run
+from caseport.apply.update import update_all
 from caseport.compare import entry_for
 from caseport.entry import Entry, Outcome
 from caseport.errors import Refused, ServiceError, Unavailable, Unsettled
 from caseport.identity import Index
-from caseport.parallel import in_parallel
-from caseport.target import NewRecord, Slot, Taken
+from caseport.parallel import batched, in_parallel
+from caseport.stored import read_holdings
+from caseport.target import NewRecord, Slot, Taken, Target
 
 
 @dataclass(slots=True)
@@ -22,21 +26,20 @@ class _Create:
     may_have_landed: bool = False
 
 
-def create_all(run: Run) -> None:
+def create_all(run: Run, access: Access) -> None:
     """Send every batch, read back what is in doubt, and send what did not land again."""
     ledger = run.plan.holdings.ledger
     pending = [
         _Create(entry, NewRecord(entry.case, entry.marker, ledger.generation(entry.case.key)))
-        for entry in _within_room(run)
+        for entry in _within_room(run, access)
         if entry.case and entry.marker
     ]
-    size = run.target.batch_size
     try:
         for attempt in retry.attempts(Unsettled):
             with attempt:
-                batches = [pending[start : start + size] for start in range(0, len(pending), size)]
-                in_parallel(lambda batch: _send(run, batch), batches, run.concurrency)
-                pending = _read_back(run, [create for create in pending if create.doubt])
+                batches = _batches(pending, access.target)
+                in_parallel(lambda batch: _send(run, access, batch), batches, access.concurrency)
+                pending = _read_back(run, access, [create for create in pending if create.doubt])
                 if pending:
                     raise _cause(pending[0])
     except Unsettled:
@@ -44,9 +47,16 @@ def create_all(run: Run) -> None:
             run.fail(create.entry, _cause(create))
 
 
-def _within_room(run: Run) -> list[Entry]:
+def _batches(pending: list[_Create], target: Target) -> list[list[_Create]]:
+    lanes: defaultdict[Hashable, list[_Create]] = defaultdict(list)
+    for create in pending:
+        lanes[target.lane(create.record.case)].append(create)
+    return [batch for lane in lanes.values() for batch in batched(lane, target.batch_size)]
+
+
+def _within_room(run: Run, access: Access) -> list[Entry]:
     """The plan counted on its prunes. Where one fell through, a new record must wait."""
-    creates, limit = run.plan.creates, run.target.max_records
+    creates, limit = run.plan.creates, access.target.max_records
     if limit is None or not run.plan.archives:
         return creates
     room = max(0, limit - len(run.plan.holdings.records) + run.pruned)
@@ -55,15 +65,15 @@ def _within_room(run: Run) -> list[Entry]:
     return creates[:room]
 
 
-def _send(run: Run, batch: list[_Create]) -> None:
+def _send(run: Run, access: Access, batch: list[_Create]) -> None:
     slots: list[Slot]
     try:
-        slots = list(run.target.create([create.record for create in batch]))
+        slots = list(access.target.create([create.record for create in batch]))
     except Refused as error:
         if len(batch) > 1:
             # Halving finds the record at fault and lets the others land.
-            _send(run, batch[: len(batch) // 2])
-            _send(run, batch[len(batch) // 2 :])
+            _send(run, access, batch[: len(batch) // 2])
+            _send(run, access, batch[len(batch) // 2 :])
             return
         slots = [error]
     except ServiceError as error:
@@ -86,12 +96,12 @@ def _send(run: Run, batch: list[_Create]) -> None:
     run.settle(*created)
 
 
-def _read_back(run: Run, doubtful: list[_Create]) -> list[_Create]:
+def _read_back(run: Run, access: Access, doubtful: list[_Create]) -> list[_Create]:
     """Settle doubts with one listing, and give the records that are still to be created."""
     if not doubtful:
         return []
     try:
-        holdings = read_holdings(run.target)
+        holdings = read_holdings(access.target)
     except Unsettled as error:
         raise Unavailable(error.reason) from None
     items = [run.item(create.entry) for create in doubtful]
@@ -109,7 +119,7 @@ def _read_back(run: Run, doubtful: list[_Create]) -> list[_Create]:
             run.settle(entry_for(item, Outcome.CREATED, record))
         else:
             updates.append(run.plan.judge.present(item, record))
-    in_parallel(lambda entry: update_one(run, entry), updates, run.concurrency)
+    update_all(run, access, updates)
     return again
 
 

@@ -1,5 +1,8 @@
 """Archiving records that left the source."""
 
+import time
+
+from caseport.apply.access import Access
 from caseport.apply.state import Run
 from caseport.compare import is_edited
 from caseport.entry import Entry, Outcome
@@ -7,14 +10,13 @@ from caseport.errors import Denied, ServiceError
 from caseport.ledger import Ledger
 from caseport.parallel import in_parallel
 from caseport.plan import EDITED_SO_SPARED
-from caseport.target import ArchivingTarget, Record
+from caseport.target import Record
 
 
-def prune_all(run: Run) -> None:
+def prune_all(run: Run, access: Access) -> None:
     """Note the prunes in the ledger, then carry them out."""
     records = [entry.record for entry in run.plan.archives if entry.record]
-    target = run.target
-    if not records or not isinstance(target, ArchivingTarget):
+    if not records:
         return
 
     def note(ledger: Ledger) -> None:
@@ -23,29 +25,30 @@ def prune_all(run: Run) -> None:
             ledger.note_pruned(record.key, record.id, run.content(sent))
 
     try:
-        run.amend_ledger(note)
+        access.amend_ledger(note)
     except Denied:
         raise
     except ServiceError as error:
         entries = [_left(record, error.reason) for record in records]
     else:
-        run.has_written = True
-        entries = in_parallel(lambda r: _prune(run, target, r), records, run.concurrency)
+        run.has_written |= access.target.keeps_ledger
+        start = time.monotonic()
+        entries = in_parallel(lambda r: _prune(run, access, r, start), records, access.concurrency)
     run.settle(*entries)
     run.pruned = sum(entry.outcome is Outcome.ARCHIVED for entry in entries)
     if failures := [entry for entry in entries if entry.reason not in ("", EDITED_SO_SPARED)]:
         run.errors.append(f"{len(failures):,} records were not archived: {failures[0].reason}.")
 
 
-def _prune(run: Run, target: ArchivingTarget, record: Record) -> Entry:
+def _prune(run: Run, access: Access, record: Record, start: float) -> Entry:
     entry = Entry(Outcome.ARCHIVED, record.key, record=record, record_id=record.id)
     try:
         # An archive cannot be made conditional or be undone, so look once more just before it.
-        current = target.fetch(record)
+        current = access.current(record, start)
         if current and is_edited(current):
             run.live.append(record)
             entry = _left(record, EDITED_SO_SPARED)
-        elif current and target.archive(current):
+        elif current and access.target.archive(current):
             run.errors.append(
                 f"Someone edited {record.key!r} in the moment before it was archived. "
                 f"The edit is in the archived record {record.id}."
@@ -55,6 +58,7 @@ def _prune(run: Run, target: ArchivingTarget, record: Record) -> Entry:
     except ServiceError as error:
         # The call may have landed, so the note stays until a run sees the record live.
         entry = _left(record, error.reason)
+    run.has_written |= entry.outcome is Outcome.ARCHIVED
     run.settle(entry)
     return entry
 

@@ -4,35 +4,23 @@ import threading
 from collections.abc import Callable
 from typing import TypeAlias
 
-from caseport import retry
 from caseport.compare import ARCHIVED_BY_SOMEONE, entry_for
 from caseport.entry import Entry, Item, Outcome
-from caseport.errors import CaseportError, Denied, Refused, ServiceError, Stale, Unsettled
+from caseport.errors import CaseportError, Denied, Refused, ServiceError
 from caseport.identity import content_digest
 from caseport.ledger import Ledger
 from caseport.marker import Digests, digests_of
 from caseport.plan import Plan
-from caseport.target import ArchivingTarget, Holdings, Target
 
 Progress: TypeAlias = Callable[[int, int], None]
 """Is told how many writes are done, and how many there are."""
 
 
-def read_holdings(target: Target) -> Holdings:
-    """List a target, again if it moved while it was listed."""
-    for attempt in retry.attempts(Unsettled):
-        with attempt:
-            holdings = target.read()
-    return holdings
-
-
 class Run:
     """One application of a plan."""
 
-    def __init__(self, plan: Plan, target: Target, concurrency: int, progress: Progress) -> None:
+    def __init__(self, plan: Plan, progress: Progress) -> None:
         self.plan = plan
-        self.target = target
-        self.concurrency = concurrency
         self.has_written = False
         self.pruned = 0
         self.notes: list[str] = []
@@ -97,21 +85,9 @@ class Run:
         """What the ledger keeps of a case's content. Only keyless rows are found by it."""
         return content_digest(digests) if self.plan.reading.keyless else ""
 
-    def amend_ledger(self, amend: Callable[[Ledger], None]) -> None:
-        """Change the ledger, again on top of another run's change if that came first."""
-        if isinstance(self.target, ArchivingTarget):
-            for attempt in retry.attempts(Unsettled, Stale):
-                with attempt:
-                    self.target.amend_ledger(amend)
-
-    def save_ledger(self) -> None:
-        """Write down what this run learned about archived records, if anything."""
-
-        def amend(ledger: Ledger) -> None:
-            for record in self.live:
-                ledger.note_live(record.key, record.id)
-            for item in self._archived:
-                ledger.note_archived(item.case.key, self.content(digests_of(item.case.fields())))
-
-        if self.live or self._archived:
-            self.amend_ledger(amend)
+    def note_archives(self, ledger: Ledger) -> None:
+        """Write down what this run learned about archived records."""
+        for record in self.live:
+            ledger.note_live(record.key, record.id)
+        for item in self._archived:
+            ledger.note_archived(item.case.key, self.content(digests_of(item.case.fields())))

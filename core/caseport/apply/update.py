@@ -1,69 +1,106 @@
 """Updating records without losing an edit that someone makes meanwhile."""
 
+import time
+
 from caseport import retry
+from caseport.apply.access import Access
 from caseport.apply.state import Run
-from caseport.case import Fields
 from caseport.entry import Entry, Outcome
-from caseport.errors import NotFound, ServiceError, Stale, Unsettled
-from caseport.marker import Marker, digests_of
-from caseport.parallel import in_parallel
-from caseport.target import Record
+from caseport.errors import Denied, NotFound, ServiceError, Stale, Unsettled
+from caseport.marker import digests_of
+from caseport.parallel import batched, in_parallel
+from caseport.target import Record, Revision
 
 
-def update_all(run: Run) -> None:
-    """Apply the plan's updates."""
-    in_parallel(lambda entry: update_one(run, entry), run.plan.updates, run.concurrency)
+def update_all(run: Run, access: Access, entries: list[Entry] | None = None) -> None:
+    """Write what needs it. After a lost reply or a lost race, read and decide anew."""
+    updates = [_Update(run, access, e) for e in (run.plan.updates if entries is None else entries)]
+    size = access.target.update_batch_size
+    if size > 1:
+        batches = batched(updates, size)
+        left = in_parallel(lambda batch: _together(access, batch), batches, access.concurrency)
+        updates = [update for batch in left for update in batch]
+    in_parallel(_Update.carry_out, updates, access.concurrency)
 
 
-def update_one(run: Run, planned: Entry) -> None:
-    """Write an entry if it needs that. After a lost reply or a lost race, read and decide anew."""
-    update = _Update(run, planned)
+def _together(access: Access, batch: list["_Update"]) -> list["_Update"]:
+    """Try one request for the batch, and give the updates that must go one by one."""
     try:
-        for attempt in retry.attempts(Unsettled, Stale, NotFound):
-            with attempt:
-                update.attempt()
+        ready = [(update, revision) for update in batch if (revision := update.revision())]
+        if ready:
+            access.target.update_many([revision for _, revision in ready])
+    except Denied:
+        raise
     except ServiceError as error:
-        if update.overwritten:
-            run.errors.append(
-                f"An edit to {planned.key!r} was overwritten and could not be put back. "
-                "It is in the record's version history."
-            )
-        run.fail(planned, error)
+        for update in batch:
+            update.note_failure(error)
+        return batch
+    for update in batch:
+        update.finish()
+    return []
 
 
 class _Update:
-    def __init__(self, run: Run, planned: Entry) -> None:
+    def __init__(self, run: Run, access: Access, planned: Entry) -> None:
         self._run = run
+        self._access = access
         self._entry = planned
         self._record = planned.record
-        self._has_tried = False
+        self._failed_at: float | None = None
         self._may_have_landed = False
-        self.overwritten: Record | None = None
+        self._overwritten: Record | None = None
         """Someone's version that this update landed on, until its edits are back in place."""
 
-    def attempt(self) -> None:
-        run = self._run
-        if self._has_tried and self._record:
-            self._record = run.target.fetch(self._record)
-            if self._record is None:
-                run.skip_archived(self._entry)
-                return
-            if not self.overwritten:
-                self._decide_again(self._record)
-        self._has_tried = True
-        while self._record and (wanted := self._wanted(self._record)):
-            try:
-                updated = run.target.update(self._record, *wanted)
-            except Unsettled:
-                self._may_have_landed = run.has_written = True
-                raise
-            run.has_written = True
-            self._record = updated.record
-            if not updated.overwritten:
-                break
-            self._note_race(updated.overwritten)
-        self.overwritten = None
-        run.settle(self._entry)
+    def carry_out(self) -> None:
+        try:
+            for attempt in retry.attempts(Unsettled, Stale, NotFound):
+                with attempt:
+                    self._attempt()
+        except ServiceError as error:
+            if self._overwritten:
+                self._run.errors.append(
+                    f"An edit to {self._entry.key!r} was overwritten and could not be put back. "
+                    "It is in the record's version history."
+                )
+            self._run.fail(self._entry, error)
+
+    def revision(self) -> Revision | None:
+        """What to write, given the newest state of the record that it is worth reading."""
+        known = self._record
+        if known and self._failed_at is not None:
+            self._record = self._access.current(known, self._failed_at)
+        elif known:
+            self._record = self._access.before_update(known)
+        if self._record and self._record is not known and not self._overwritten:
+            self._decide_again(self._record)
+        return self._wanted()
+
+    def note_failure(self, error: ServiceError) -> None:
+        self._failed_at = time.monotonic()
+        if isinstance(error, Unsettled):
+            self._may_have_landed = self._run.has_written = True
+
+    def finish(self) -> None:
+        if self._record is None:
+            self._run.skip_archived(self._entry)
+        else:
+            self._run.has_written |= self._entry.fields is not None
+            self._run.settle(self._entry)
+
+    def _attempt(self) -> None:
+        try:
+            revision = self.revision()
+            while revision:
+                updated = self._access.target.update(*revision)
+                if not (updated and updated.overwritten):
+                    break
+                self._record = updated.record
+                self._note_race(updated.overwritten)
+                revision = self._wanted()
+        except ServiceError as error:
+            self.note_failure(error)
+            raise
+        self.finish()
 
     def _decide_again(self, record: Record) -> None:
         earlier = self._entry
@@ -74,19 +111,20 @@ class _Update:
 
     def _note_race(self, overwritten: Record) -> None:
         """The target ignored the precondition. Decide as if its version had been read in time."""
-        self.overwritten = overwritten
+        self._overwritten, self._run.has_written = overwritten, True
         self._entry = self._run.plan.judge.present(self._run.item(self._entry), overwritten)
         self._run.notes.append(
             f"Someone edited {self._entry.key!r} while it was being updated. Their edit stands."
         )
 
-    def _wanted(self, record: Record) -> tuple[Fields, Marker | None] | None:
+    def _wanted(self) -> Revision | None:
         """What the record should hold, if it does not yet."""
-        if self._entry.fields is not None:
+        record = self._record
+        if record and self._entry.fields is not None:
             fields, marker = self._entry.fields, self._entry.marker
-        elif self.overwritten:
-            fields, marker = self.overwritten.fields, self.overwritten.marker
+        elif record and self._overwritten:
+            fields, marker = self._overwritten.fields, self._overwritten.marker
         else:
             return None
         is_there = marker == record.marker and digests_of(fields) == digests_of(record.fields)
-        return None if is_there else (fields, marker)
+        return None if is_there else (record, fields, marker)

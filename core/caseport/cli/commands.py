@@ -83,13 +83,14 @@ def verify(source: str, target: str, as_json: bool, **options: object) -> None:
 
 
 def _compare(source: str, target: str, options: VerifyOptions, as_json: bool) -> None:
+    from caseport.accounts import run_all
     from caseport.cli.progress import progress_bar
     from caseport.cli.show import show_report
-    from caseport.engine import run_sync
+    from caseport.engine import Job
 
     try:
         with progress_bar() as progress:
-            report = run_sync(source, target, options, progress)
+            report = run_all(Job(source, target, options), progress)
     except GuardError as error:
         if error.report and getattr(options, "dry_run", True):
             show_report(error.report, as_json)
@@ -119,8 +120,8 @@ def preview(source: str, as_json: bool, **options: object) -> None:
 @log_options
 def ls(tool: str, as_json: bool) -> None:
     """List the datasets in TOOL, as in `caseport ls atlan:`."""
+    from caseport.accounts import list_datasets
     from caseport.cli.show import show_datasets
-    from caseport.engine import list_datasets
 
     datasets = list_datasets(tool)
     if not as_json:
@@ -150,7 +151,7 @@ def sandbox(port: int) -> None:
 
     with ExitStack() as cleanup:
         if serve := load("sandbox").serve:
-            serve(port, Context(ReadOptions(), cleanup), announce)
+            serve(port, Context(SyncOptions(), cleanup), announce)
 
 
 @cli.command()

@@ -1,0 +1,227 @@
+"""From a row to a case."""
+
+import json
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from pydantic import ValidationError
+
+from caseport.case import Case, Provenance, from_fields
+from caseport.mapping.columns import Mapping
+from caseport.mapping.paths import BadRow, parse_cell
+from caseport.mapping.select import Selection, is_blank, plain
+from caseport.mapping.spec import ROLES
+from caseport.marker import RESERVED
+from caseport.options import ReadOptions
+from caseport.source import Row, Table
+from caseport.values import Json, digest, flaw
+
+if TYPE_CHECKING:
+    from caseport.mapping.private import Privacy
+
+WITHDRAWN = "[withdrawn]"
+
+_KEY_BYTES = 8
+_LIST_SEPARATOR = re.compile(r"[,;|\n]")
+
+
+def input_key(input: Json) -> str:
+    """The key of a case whose source has no keys."""
+    return digest(input, _KEY_BYTES)
+
+
+class Mapper:
+    """Applies a mapping to rows."""
+
+    def __init__(
+        self,
+        mapping: Mapping,
+        table: Table,
+        options: ReadOptions,
+        has_ids: bool,
+        privacy: "Privacy | None",
+    ) -> None:
+        self.privacy = privacy
+        self._mapping = mapping
+        self._table = table
+        self._options = options
+        self._rest = frozenset(mapping.rest)
+        self._key = next(iter(mapping.parts.get("key", ())), None)
+        self._uses_ids = has_ids and "key" not in mapping.parts
+        self.keyless = not (self._key or self._uses_ids)
+        readers = {
+            role: self._reader(role, mapping.parts[role])
+            for role in ROLES[1:]
+            if role in mapping.parts
+        }
+        self._readers = readers.items()
+        self._overrides = [(role, read) for role, read in readers.items() if role in mapping.named]
+
+    @property
+    def input_name(self) -> str | None:
+        """The name that a single input column lends to a new dataset."""
+        if "input" in self._mapping.named or not self._table.input_name:
+            return next((part.column for part in self._mapping.parts.get("input", ())), None)
+        return self._table.input_name
+
+    def describe(self) -> dict[str, list[str]]:
+        """Each part of a case, with where it comes from."""
+        mapping = self._mapping
+        shown = {
+            role: [s for part in mapping.parts.get(role, ()) for s in part.shown] for role in ROLES
+        }
+        shown["extra"] = [
+            *mapping.rest,
+            *(mapping.metadata.shown if mapping.metadata else ()),
+            *mapping.extra,
+        ]
+        if self._uses_ids:
+            shown["key"] = ["(the row's ID)"]
+        if "input" not in mapping.parts:
+            shown |= {
+                role: ["(as it is)"] for role in shown if not (shown[role] or role in mapping.named)
+            }
+        return shown
+
+    def filtered_out(self, row: Row) -> str | None:
+        """The filter that a row does not pass."""
+        return next(
+            (test.shown for test in self._mapping.filters if not test.passes(row.values)), None
+        )
+
+    def key(self, row: Row) -> str:
+        """The row's key. It is apart from `case` so that a rejected row can still be known."""
+        prefix = self._options.key_prefix
+        if self.keyless:
+            input = self._input(row)
+            if problem := flaw(input):
+                raise BadRow(f"input {problem}")
+            return prefix + input_key(self.privacy.value(input, row) if self.privacy else input)
+        where = self._key.shown[0] if self._key else "key"
+        if key := _text(self._key.read(row.values) if self._key else row.id, where):
+            # A ticket's ID is not personal, though it may look like a phone number.
+            is_safe = self._uses_ids and self._table.private
+            return prefix + (self.privacy.key(key, row) if self.privacy and not is_safe else key)
+        raise BadRow(f"no key: {where!r} is empty. Fill it in, or pass --no-key")
+
+    def case(self, key: str, row: Row, provenance: Provenance | None) -> Case:
+        """The row's case."""
+        values = row.values
+        parts = {} if row.fields is None else from_fields(row.fields)
+        for role, read in self._readers if row.fields is None else self._overrides:
+            parts[role] = read(values)
+        if is_blank(parts.get("input")):
+            raise self._no_input()
+        if self._rest or self._mapping.extra or self._mapping.metadata:
+            parts["extra"] = parts.get("extra", {}) | self._extra(row)
+        try:
+            case = Case(key=key, provenance=provenance, **parts)
+        except ValidationError as error:
+            first = error.errors()[0]
+            where = f"{first['loc'][0]}: " if first["loc"] else ""
+            raise BadRow(where + first["msg"].removeprefix("Value error, ")) from None
+        return self.privacy.case(case, row) if self.privacy else case
+
+    def withdrawn(self, key: str, row: Row) -> Case:
+        """What is left of a case once a text behind it is no longer public."""
+        try:
+            return self.case(key, row, None).model_copy(update={"expected": None})
+        except BadRow:
+            label = dict(self._readers).get("label", lambda _: None)
+            with suppress(BadRow):
+                return Case(key=key, input=WITHDRAWN, label=label({}))
+            return Case(key=key, input=WITHDRAWN)
+
+    def _input(self, row: Row) -> Json:
+        if row.fields is None or "input" in self._mapping.named:
+            input = self._mapping.parts["input"][0].read(row.values)
+        else:
+            input = row.fields.get("input")
+        if is_blank(input):
+            raise self._no_input()
+        return input
+
+    def _no_input(self) -> BadRow:
+        shown = [name for part in self._mapping.parts.get("input", ()) for name in part.shown]
+        return BadRow(f"no input: nothing in {' or '.join(map(repr, shown or ['input']))}")
+
+    def _reader(self, role: str, parts: list[Selection]) -> Callable[[dict[str, Json]], Json]:
+        if role == "categories":
+            # A column in the singular holds one name, which may well contain a comma.
+            sources = [(part, plain(part.column or "category") != "category") for part in parts]
+            return lambda values: _categories(sources, values)
+        if not parts:
+            return lambda _: None
+        read, where = parts[0].read, parts[0].shown[0]
+        if role in ("label", "description"):
+            return lambda values: _text(read(values), where)
+        if role == "expected" and self._table.all_text:
+            return lambda values: None if _is_empty_text(value := read(values)) else value
+        return read
+
+    def _extra(self, row: Row) -> dict[str, Json]:
+        mapping, values = self._mapping, row.values
+        extra = {}
+        # A row that is a case already has its own extra, unless the user has divided it anew.
+        if row.fields is None or "input" in mapping.named:
+            extra = {name: value for name, value in values.items() if name in self._rest}
+        if mapping.metadata:
+            name = mapping.metadata.shown[0] if mapping.metadata.column else "metadata"
+            spread = mapping.metadata.read(_without(values, mapping.taken))
+            if isinstance(spread, dict):
+                extra = {k: v for k, v in spread.items() if k != RESERVED} | extra
+            elif not is_blank(spread):
+                extra[name] = spread
+        if mapping.taken:
+            extra = _without(extra, mapping.taken)
+        for name, part in mapping.extra.items():
+            if (value := part.read(values)) is not None:
+                extra[name] = value
+        return extra
+
+
+def _without(values: dict[str, Json], taken: list[tuple[str, ...]]) -> dict[str, Json]:
+    """Take out the members that play another part, so that an answer is not in `extra` too."""
+    for first, *inner in taken:
+        if first in values and (not inner or isinstance(values[first], dict)):
+            left = _without(values[first], [tuple(inner)]) if inner else None
+            values = {k: left if k == first else v for k, v in values.items() if k != first or left}
+    return values
+
+
+def _is_empty_text(value: Json) -> bool:
+    return isinstance(value, str | list) and is_blank(value) and value != []
+
+
+def _categories(sources: list[tuple[Selection, bool]], values: dict[str, Json]) -> list[str]:
+    names: dict[str, None] = {}
+    for part, is_list in sources:
+        value = part.read(values)
+        if isinstance(value, str):
+            value = _split(value, is_list)
+        for member in value if isinstance(value, list) else [value]:
+            if name := _text(member, part.shown[0]):
+                names[name] = None
+    return list(names)
+
+
+def _text(value: Json, where: str) -> str | None:
+    """A key or a name, as the text that a person would see."""
+    if problem := flaw(value):
+        raise BadRow(f"{where!r} {problem}")
+    if isinstance(value, str):
+        return value.strip() or None
+    if isinstance(value, list | dict):
+        raise BadRow(f"{where!r} must hold text or a number, not a list or an object")
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    return None if value is None else json.dumps(value)
+
+
+def _split(cell: str, is_list: bool) -> list[Json]:
+    if cell.lstrip().startswith("["):
+        with suppress(ValueError):
+            return list(parse_cell(cell))
+    return _LIST_SEPARATOR.split(cell) if is_list else [cell]

@@ -1,0 +1,10 @@
+import pytest
+
+from caseport.testing import Conformance, Tool
+from tests.support.registry import API_KEY
+
+
+class TestAtlan(Conformance):
+    @pytest.fixture
+    def tool(self, atlan):
+        return Tool("atlan:{}", page_size=500, secrets=[API_KEY])
