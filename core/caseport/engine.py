@@ -20,7 +20,7 @@ from caseport.guards import objection
 from caseport.identity import with_suffixes
 from caseport.incremental import Resumption, resume
 from caseport.ledger import Checkpoint
-from caseport.options import ReadOptions, SyncOptions, VerifyOptions, flag
+from caseport.options import ReadOptions, SyncOptions, VerifyOptions
 from caseport.plan import Plan, make_plan
 from caseport.reading import Reading, read, requested_mapping
 from caseport.report import Preview, Report
@@ -117,15 +117,14 @@ def _read(
             listing.result()
 
     request = requested_mapping(options)
-    for name in ("since", "tag", "status", "jql"):
-        if getattr(options, name) and name not in source.filters:
-            raise UsageError(f"{flag(name)} does not apply to {source.name}. Try --where.")
     if not isinstance(source, IncrementalSource):
         return read(source, options, request, stop_if_the_target_failed), None
 
-    holdings = listing.result().holdings if listing else Holdings()
+    listed = listing.result() if listing else None
+    holdings, limit = (listed.holdings, listed.target.max_records) if listed else (Holdings(), None)
     resumption = resume(options.source_name or source.name, holdings, options, request, full=full)
-    source.window = resumption.window
+    room = None if limit is None else max(0, limit - len(holdings.records))
+    source.window = replace(resumption.window, room=room)
     reading = read(source, options, request)
     reading.complete &= resumption.covers_all
     reading.notes += filter(None, [resumption.note])

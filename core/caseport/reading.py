@@ -1,7 +1,7 @@
 """Reading a whole source into cases, with every row accounted for."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import TYPE_CHECKING
@@ -16,8 +16,8 @@ from caseport.mapping.mapper import Mapper
 from caseport.mapping.paths import BadRow
 from caseport.mapping.spec import Redaction
 from caseport.marker import digests_of
-from caseport.options import ReadOptions
-from caseport.source import IncrementalSource, Row, Source, Table
+from caseport.options import ReadOptions, flag
+from caseport.source import Row, Source, Table
 from caseport.values import Json, digest
 
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ class Reading:
     items: list[Item] = field(default_factory=list)
     dropped: list[Entry] = field(default_factory=list)
     lapsed: dict[str, Item] = field(default_factory=dict)
-    """For rows that have a record but give no case now: what is left of it, should text be gone."""
+    """For rows that give no case: what is left of an earlier one, should a text of it be gone."""
 
 
 def requested_mapping(options: ReadOptions) -> Request | None:
@@ -70,6 +70,10 @@ def read(
         rows.append(mapped_by(options.mapping, row) if callable(options.mapping) else row)
     if len(rows) > MAX_ROWS:
         raise SourceError(f"{source.name} has more than {MAX_ROWS:,} rows. Split it up.")
+    applied = {*source.filters, *(("tag", "status") if table.private else ())}
+    for option in ("since", "tag", "status", "jql"):
+        if getattr(options, option) and option not in applied:
+            raise UsageError(f"{flag(option)} does not apply to {source.name}. Try --where.")
     name = options.source_name or source.name
     reading = Reading(name, table.complete and not options.limit, list(table.notes), table.cursor)
 
@@ -80,10 +84,9 @@ def read(
             raise SourceError(f"{source.name} has no row that can be read ({first}).")
         return reading
     mapper = _mapper(source, table, rows, request, options, reading)
-    held = source.window.held if isinstance(source, IncrementalSource) else ()
     origin = source.tool, name.removeprefix(f"{source.tool}:")
     for position, row in enumerate(rows, start=1):
-        _map_row(reading, mapper, position, row, origin, held)
+        _map_row(reading, mapper, position, row, origin)
     _drop_duplicates(reading)
     if reading.privacy:
         for row in rows:
@@ -134,7 +137,6 @@ def _map_row(
     position: int,
     row: Row,
     origin: tuple[str, str],
-    held: Collection[str],
 ) -> None:
     key = None
     try:
@@ -153,7 +155,7 @@ def _map_row(
         reading.dropped.append(Entry(Outcome.SKIPPED, key, position, row, reason=skip))
     except BadRow as bad:
         reading.dropped.append(Entry(Outcome.REJECTED, key, position, row, reason=str(bad)))
-    if row.id in held and row.basis is not None:
+    if row.basis is not None:
         key = mapper.key(row)
         reading.lapsed[key] = Item(position, row, mapper.withdrawn(key, row))
 
