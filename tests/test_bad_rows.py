@@ -19,6 +19,7 @@ BAD_ROWS = {
         "surrogate",
     ),
     "surrogate in key": ("jsonl", r'{"id": "\ud83d", "question": "Q", "answer": "A"}', "surrogate"),
+    "surrogate in a name": ("jsonl", r'{"id": "k500", "question": "Q", "\ud800": 1}', "surrogate"),
     "NaN": ("jsonl", '{"id": "k500", "question": "Q", "answer": NaN}', "NaN"),
     "overflow": ("jsonl", '{"id": "k500", "question": "Q", "answer": [1e999]}', "Infinity"),
     "cut off": ("jsonl", '{"id": "k500", "question": "Q', "not JSON"),
@@ -101,3 +102,10 @@ def test_a_clean_run_empties_the_rejects_file(run):
     for text, size in [("question,answer\n,A\n", 1), ("question,answer\nQ,A\n", 0)]:
         run("sync", "-", "sandbox:cases", "--rejects", "rejects.jsonl", stdin=text)
         assert len(Path("rejects.jsonl").read_text().splitlines()) == size
+
+
+def test_the_rejects_file_is_never_the_source(run):
+    run("sync", "-", "sandbox:a", "--rejects", "rejects.jsonl", stdin="question,answer\n,A\n")
+    options = ["--input", "original", "--no-expected", "--rejects", "./rejects.jsonl"]
+    assert run("sync", "rejects.jsonl", "sandbox:b", *options).exit_code == 2
+    assert Path("rejects.jsonl").read_text()

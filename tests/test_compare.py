@@ -141,6 +141,7 @@ def test_removed_members_go_however_the_registry_patches(atlan, quirks, before, 
     assert counts(sync(one(**after))) == {"updated": 1}
     sync(one(**after), target="atlan:fresh")
     patched, fresh = atlan.records()["k0"], atlan.records("fresh")["k0"]
+    patched["extra"]["_caseport"]["on"] = fresh["extra"]["_caseport"]["on"]
     assert (patched["expected"], patched["extra"]) == (fresh["expected"], fresh["extra"])
 
 
@@ -205,3 +206,19 @@ def test_a_dry_run_and_verify_write_nothing(atlan):
     atlan.edit("k0", label="good")
     assert caseport.verify(upload(rows(2)), "atlan:cases").ok
     assert not caseport.verify(upload(rows(2)), "atlan:cases", prune=True).ok
+
+
+def test_a_copy_does_not_stand_in_for_an_archived_original(atlan):
+    sync(one())
+    atlan.add_record("variant", input={"question": "R"}, extra=atlan.records()["k0"]["extra"])
+    atlan.archive("k0")
+    assert counts(sync(one(answer="B"))) == {"skipped": 1}
+    assert atlan.answers() == {"variant": None}
+
+
+def test_an_adopted_record_that_someone_archives_stays_archived(atlan):
+    atlan.add_dataset()
+    atlan.add_record("by-hand", display_name="k0", input={"question": "Q"})
+    sync(one(), prefer="source")
+    atlan.archive("k0")
+    assert counts(sync(one())) == {"skipped": 1}

@@ -154,6 +154,61 @@ def test_an_edit_made_during_the_run_survives(atlan, quirks, member, outcome, an
     assert counts(sync(revised(rows(1)))) == {"kept" if outcome == "updated" else outcome: 1}
 
 
+@pytest.mark.parametrize("edited_again", [False, True])
+def test_an_overwritten_edit_is_put_back_though_the_reply_is_lost(atlan, edited_again):
+    sync(rows(1))
+
+    def race(request, forward):
+        atlan.edit("k0", expected={"value": "Mine"})
+        forward(request)
+        if edited_again:
+            atlan.edit("k0", label="later")
+        return problem(504)
+
+    atlan.quirks = [once(is_record_patch, race), ignores_if_match]
+    assert counts(sync(revised(rows(1)))) == {"conflicts": 1}
+    assert (atlan.answers(), "label" in atlan.records()["k0"]) == ({"k0": "Mine"}, edited_again)
+
+
+def test_an_overwritten_edit_that_cannot_be_read_is_reported(atlan):
+    sync(rows(1))
+    atlan.quirks = [
+        once(is_record_patch, after(lambda: atlan.edit("k0", expected={"value": "Mine"}))),
+        always(lambda request: "/versions/" in request.url.path, refuse(404)),
+        ignores_if_match,
+    ]
+    [entry] = sync(revised(rows(1))).entries
+    assert entry.outcome == "failed"
+    assert "See version 2" in entry.reason
+
+
+def test_a_precondition_that_always_fails_is_soon_given_up(atlan):
+    sync(rows(1))
+    atlan.take_writes()
+    atlan.quirks = [always(is_record_patch, refuse(412))]
+    assert counts(sync(revised(rows(1)))) == {"failed": 1}
+    assert len(atlan.take_writes()) == 4
+
+
+def test_a_firewall_that_blocks_one_case_costs_one_row(atlan):
+    page = httpx.Response(403, html="<h1>Request blocked</h1>")
+    atlan.quirks = [always(lambda request: b"Question 37?" in request.content, lambda request, forward: page)]
+    assert counts(sync(rows(100))) == {"created": 99, "rejected": 1}
+
+
+def test_a_listing_that_lags_does_not_pass_for_an_archive(atlan):
+    empty = httpx.Response(200, json={"items": [], "page": {"limit": 500, "offset": 0, "total": 0}})
+    atlan.quirks = [once(is_bulk, time_out_after_commit), once(is_listing, lambda request, forward: empty)]
+    assert counts(sync(rows(5))) == {"created": 5}
+
+
+def test_a_key_revoked_after_a_lost_reply_is_not_called_a_clean_stop(atlan):
+    atlan.add_dataset()
+    revoked = always(lambda request: is_bulk(request) and atlan.listing(), refuse(401))
+    atlan.quirks = [revoked, once(is_bulk, time_out_after_commit)]
+    assert sync(rows(5)).exit_code == 1
+
+
 def test_a_record_archived_during_the_run_is_skipped(atlan):
     sync(rows(1))
     atlan.quirks = [once(is_record_patch, after(lambda: atlan.archive("k0")))]

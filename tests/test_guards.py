@@ -3,7 +3,7 @@
 import pytest
 
 from caseport import GuardError, UsageError
-from caseport_adapters.atlan.target import RecordTarget
+from caseport_adapters.atlan import target
 from tests.support.registry import after, always, once, refuse
 from tests.support.rows import counts, rows, sync
 
@@ -60,7 +60,7 @@ def test_a_dataset_is_never_taken_past_its_limit(atlan):
 
 
 def test_a_prune_that_fails_leaves_no_room(synced, monkeypatch):
-    monkeypatch.setattr(RecordTarget, "max_records", 20)
+    monkeypatch.setattr(target, "PART_SIZE", 20)
     synced.quirks = [once(is_archive, refuse(422))]
     report = sync(rows(20, start=2), prune=True)
     assert counts(report) == {
@@ -161,3 +161,21 @@ def test_an_archived_datasets_name_is_explained(synced):
     synced.api.post(f"/eval/v1/datasets/{synced.dataset()['id']}/archive")
     with pytest.raises(UsageError, match="archived dataset holds the name"):
         sync(rows(1))
+
+
+def test_some_rows_under_new_keys_need_force(synced):
+    source = [*rows(12), *({**row, "id": "new-" + row["id"]} for row in rows(8, start=12))]
+    with pytest.raises(GuardError, match="8 of 8 new cases"):
+        sync(source)
+
+
+def test_nothing_is_archived_while_other_writes_fail(synced):
+    synced.quirks = [always(lambda request: request.url.path.endswith("/bulk"), refuse(500))]
+    report = sync(rows(20, start=2), prune=True)
+    assert (report.failed, report.archived, len(synced.listing())) == (2, 0, 20)
+
+
+def test_a_run_that_overlaps_a_prune_does_not_make_it_a_reviewers_archive(synced):
+    synced.quirks = [once(is_archive, after(lambda: sync(rows(19))))]
+    assert sync(rows(19), prune=True).archived == 1
+    assert sync(rows(20)).created == 1

@@ -55,3 +55,18 @@ def test_keyless_rows_find_records_that_another_tool_keyed(atlan):
         atlan.add_record(f"case-{answer}", input={"question": "Same?"}, expected={"value": answer})
     assert counts(sync(alike("B", "A"))) == {"unchanged": 2}
     assert counts(sync(alike("C", "B", "A"))) == {"created": 1, "unchanged": 2}
+
+
+def test_a_new_sibling_does_not_swap_places_with_an_archived_one(atlan):
+    sync(alike("A", "Bad"))
+    atlan.archive(next(key for key, answer in atlan.answers().items() if answer == "Bad"))
+    sync(alike("A", "New", "Bad"))
+    assert sorted(atlan.answers().values()) == ["A", "New"]
+
+
+def test_a_row_never_takes_the_record_of_a_sibling_that_was_not_read(atlan):
+    sync(alike("A", "B"))
+    ids = ids_by_answer(atlan)
+    sync(alike("New", "A", "B"), limit=1)
+    sync(alike(float("nan"), "B", "New", "Newer"))
+    assert ids_by_answer(atlan).items() >= ids.items()

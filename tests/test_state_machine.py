@@ -74,7 +74,8 @@ class Nights(RuleBasedStateMachine):
         )
         try:
             with closing(http):
-                target = RecordTarget(Registry(http, registry.WORKSPACE), "cases")
+                workspace = Registry(http, registry.WORKSPACE)
+                target = RecordTarget(workspace, "cases", workspace.find("cases"))
                 report = caseport.sync(upload(source), target, concurrency=1, **options)
         finally:
             for key in self.ids.keys() - self.atlan.records().keys() - self.archived:

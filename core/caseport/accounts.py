@@ -35,7 +35,7 @@ def list_datasets(
 
 def run_all(job: Job, progress: Progress = lambda done, total: None) -> Report:
     """Run a job, once for each dataset if it names many, and write the files that it asks for."""
-    check_outputs(job.options)
+    check_outputs(job.options, job.source, job.target)
     if is_many(job):
         report = Report.of_parts(str(job.source), str(job.target), _run_each(expand(job), progress))
     else:

@@ -11,6 +11,7 @@ from caseport.target import Record
 from caseport.values import same
 
 ARCHIVED_BY_SOMEONE = "someone archived it in the target"
+_UNMARKED = "another tool wrote this record, or removed its marker"
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class Judge:
 
     def absent(self, item: Item, ledger: Ledger) -> Entry:
         """Decide on a case that has no live record."""
-        if item.case.key in ledger.archived:
+        if ledger.archived_by_someone(item.case.key) is not None:
             return entry_for(item, Outcome.SKIPPED, reason=ARCHIVED_BY_SOMEONE)
         entry = entry_for(item, Outcome.CREATED)
         entry.marker = self._marker(item)
@@ -79,9 +80,13 @@ class Judge:
             if record.marker is None:
                 self._write(entry, item, record, [])
         else:
-            owner = f"the source {record.marker.source!r}" if record.marker else "another tool"
+            owner = (
+                f"the source {record.marker.source!r} wrote this record"
+                if record.marker
+                else _UNMARKED
+            )
             entry.reason = (
-                f"{owner} wrote this record. Take it over with --prefer source, or keep the two "
+                f"{owner}. Take it over with --prefer source, or keep the two "
                 "apart with --key-prefix"
             )
         return entry

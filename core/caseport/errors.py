@@ -50,6 +50,8 @@ class ServiceError(CaseportError):
         self.reason = reason
         self.status = status
         self.detail = detail
+        self.may_have_landed = False
+        """The write, or an earlier attempt at it, may have taken effect all the same."""
 
 
 class Denied(ServiceError):

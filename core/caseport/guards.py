@@ -17,7 +17,7 @@ def objection(plan: Plan, options: VerifyOptions, target: Store) -> str | None:
     """Why the plan must not be applied, with the numbers and the way out."""
     if not options.merge and (found := _fed_by_others(plan)):
         return found
-    if not options.force and (found := _different_source(plan) or _large_prune(plan)):
+    if not options.force and (found := _different_source(plan, options) or _large_prune(plan)):
         return found
     return _too_many(plan, target)
 
@@ -36,7 +36,7 @@ def _fed_by_others(plan: Plan) -> str | None:
     )
 
 
-def _different_source(plan: Plan) -> str | None:
+def _different_source(plan: Plan, options: VerifyOptions) -> str | None:
     matched = [entry for entry in plan.entries if entry.record]
     new_inputs = sum(
         entry.outcome is Outcome.UPDATED and any(c.field == "input" for c in entry.changes)
@@ -47,7 +47,7 @@ def _different_source(plan: Plan) -> str | None:
         sign = f"{new_inputs:,} of {len(matched):,} matched records would get a new input"
     elif _most(missing, len(plan.owned)) and created * 2 >= missing:
         sign = f"{missing:,} of its {len(plan.owned):,} records are gone, and {created:,} are new"
-    elif not plan.reading.complete and _most(repeats := _repeated_inputs(plan), created):
+    elif created >= FEWEST_SURPRISES and _most(repeats := _repeated_inputs(plan, options), created):
         sign = f"{repeats:,} of {created:,} new cases have the input of a record with another key"
     else:
         return None
@@ -57,11 +57,16 @@ def _different_source(plan: Plan) -> str | None:
     )
 
 
-def _repeated_inputs(plan: Plan) -> int:
-    """A partial read cannot show records going missing, but it can show them coming twice."""
-    read = {entry.key for entry in plan.entries}
-    unread = {digest(r.fields.get("input")) for r in plan.owned if r.key not in read}
-    return sum(digest(entry.case.input) in unread for entry in plan.creates if entry.case)
+def _repeated_inputs(plan: Plan, options: VerifyOptions) -> int:
+    """New cases that are records without a row, under other keys."""
+    if plan.reading.privacy:
+        return 0  # Many tickets ask the same thing.
+    matched = {entry.record_id for entry in plan.entries}
+    unmarked = [] if options.key_prefix else [r for r in plan.holdings.records if not r.marker]
+    left = {digest(r.fields.get("input")) for r in (*plan.owned, *unmarked) if r.id not in matched}
+    return (
+        sum(digest(entry.case.input) in left for entry in plan.creates if entry.case) if left else 0
+    )
 
 
 def _most(count: int, total: int) -> bool:

@@ -27,6 +27,7 @@ from caseport.errors import (
     Stale,
     Unavailable,
     Unsettled,
+    UsageError,
 )
 from caseport.throttle import Throttle
 from caseport.values import Json
@@ -61,6 +62,7 @@ class Reply:
     resent: bool
     """An earlier attempt at this request may have taken effect."""
     status: int
+    sent_at: float
 
 
 class Http:
@@ -91,15 +93,15 @@ class Http:
         self._settings = settings
         self._review = review
         self._throttle = Throttle(concurrency)
-        self._has_answered = False
+        self._has_answered = self._has_succeeded = False
         self._base = httpx.URL(base_url)
-        self._client = httpx.Client(
+        self._client = _client(
+            self._base,
             base_url=base_url,
             headers={"User-Agent": "caseport", "Accept": "application/json", **headers},
             auth=auth,
             limits=httpx.Limits(max_connections=concurrency, max_keepalive_connections=concurrency),
             transport=transport,
-            **_connection_settings(self._base),
         )
 
     def close(self) -> None:
@@ -160,7 +162,7 @@ class Http:
         content, headers = _encoded(body)
         token = _url_is_secret.set(True)
         try:
-            with httpx.Client(**_connection_settings(target)) as client:
+            with _client(target) as client:
                 request = client.build_request(method, target, content=content, headers=headers)
                 reply = self._exchange(client, request, safe_to_resend, raw=True)
         finally:
@@ -190,6 +192,10 @@ class Http:
             detail = detail.get("message", detail)
         return kind(reason, status=status, detail=self._quote(detail))
 
+    def slow_down(self, reply: Reply) -> None:
+        """Push back as for a 429, when a successful reply says that a part of it was limited."""
+        self._throttle.push_back(reply.sent_at, _retry_after(reply.headers))
+
     def malformed(self, what: str) -> ServiceError:
         """The error for a successful reply that is not what the service's API promises."""
         return ServiceError(f"{self.service} sent {what}. Check {self._settings}")
@@ -199,23 +205,28 @@ class Http:
     ) -> Reply:
         not_received = (_NotConnected, RateLimited)
         retried = (Unsettled,) if safe_to_resend else not_received
-        resent = False
+        resent, sent_at = False, time.monotonic()
         try:
             for attempt in retry.attempts(*retried, patience=self._patience):
                 with attempt:
                     try:
                         response = self._send(client, request, raw)
-                    except Unsettled as error:
-                        resent = resent or not isinstance(error, not_received)
+                    except ServiceError as error:
+                        resent |= isinstance(error, Unsettled) and not isinstance(
+                            error, not_received
+                        )
+                        error.may_have_landed = resent
                         raise
         except retried as error:
             way_out = "Run it again later" if self._has_answered else f"Check {self._settings}"
-            raise Unavailable(f"{error.reason}. {way_out}", status=error.status) from None
+            given_up = Unavailable(f"{error.reason}. {way_out}", status=error.status)
+            given_up.may_have_landed = resent
+            raise given_up from None
         try:
             data = response.content if raw else from_json(response.content or b"null")
         except ValueError:
             raise self.malformed("a reply that is not JSON") from None
-        return Reply(data, response.headers, resent, response.status_code)
+        return Reply(data, response.headers, resent, response.status_code, sent_at)
 
     def _send(self, client: httpx.Client, request: httpx.Request, raw: bool) -> httpx.Response:
         method = request.method
@@ -223,9 +234,11 @@ class Http:
             asked_wait = 0.0
             try:
                 response = self._transmit(client, request, admitted_at)
-                asked_wait = _retry_after(response)
+                asked_wait = _retry_after(response.headers)
                 if self._review and client is self._client and (pause := self._review(response)):
                     self._throttle.pause(pause)
+                if self._has_succeeded and request.content and _is_firewall_page(response):
+                    raise Refused(f"a firewall in front of {self.service} blocked its content")
                 if not (response.is_success or (raw and response.has_redirect_location)):
                     raise self.error(response.status_code, _problem(response))
             except Unsettled as error:
@@ -239,6 +252,7 @@ class Http:
                 self._throttle.answered(method)
                 raise
             self._throttle.answered(method)
+            self._has_succeeded = True
             return response
 
     def _transmit(
@@ -278,10 +292,20 @@ class Http:
         return text[:_DETAIL_LENGTH]
 
 
-def _connection_settings(url: httpx.URL) -> dict[str, Any]:
-    # Plain HTTP has no certificates to check, and loading them takes as long as a request.
-    verify = _certificates() if url.scheme == "https" else False
-    return {"timeout": _TIMEOUT, "verify": verify, "trust_env": url.host not in LOOPBACK}
+def _client(url: httpx.URL, **settings: Any) -> httpx.Client:
+    try:
+        # Plain HTTP has no certificates to check, and loading them takes as long as a request.
+        verify = _certificates() if url.scheme == "https" else False
+        return httpx.Client(
+            timeout=_TIMEOUT, verify=verify, trust_env=url.host not in LOOPBACK, **settings
+        )
+    except OSError:
+        raise UsageError("The certificates cannot be loaded. Check SSL_CERT_FILE.") from None
+    except (ValueError, ImportError, httpx.InvalidURL):
+        # The cause would quote the proxy's address, with its password.
+        raise UsageError(
+            "HTTPS_PROXY or ALL_PROXY is not a proxy that httpx can use. SOCKS needs httpx[socks]."
+        ) from None
 
 
 @cache
@@ -297,6 +321,11 @@ def _encoded(body: Json) -> tuple[bytes | None, dict[str, str]]:
     return to_json(body), {"Content-Type": "application/json"}
 
 
+def _is_firewall_page(response: httpx.Response) -> bool:
+    """Test cases are full of what looks like an attack. The API's own 403 is not a web page."""
+    return response.status_code == 403 and "html" in response.headers.get("Content-Type", "")
+
+
 def _problem(response: httpx.Response) -> dict[str, Json]:
     """An error's body, with the ID that the service's support asks for."""
     try:
@@ -310,9 +339,9 @@ def _problem(response: httpx.Response) -> dict[str, Json]:
     }
 
 
-def _retry_after(response: httpx.Response) -> float:
+def _retry_after(headers: Mapping[str, str]) -> float:
     """The seconds that a response asks to wait: the header holds a number or a date."""
-    if value := response.headers.get("Retry-After"):
+    if value := headers.get("Retry-After"):
         with suppress(ValueError):
             return max(0.0, float(value))
         with suppress(ValueError):

@@ -99,17 +99,21 @@ class _Known:
     pruned: bool = False
 
 
-def with_suffixes(items: list[Item], holdings: Holdings) -> list[Item]:
+def with_suffixes(
+    items: list[Item], holdings: Holdings, has_unread: Callable[[str], bool] = lambda base: False
+) -> list[Item]:
     """Give keyless rows that share an input the keys `K`, `K-2`, `K-3` and so on.
 
     A row gets the suffix of the record that has its content, so the order of rows does not matter.
+    Where some rows of an input may be unread, a new row could take the record of one, so rows are
+    not paired by order.
     """
     groups: defaultdict[str, list[int]] = defaultdict(list)
     for n, item in enumerate(items):
         groups[item.case.key].append(n)
     ledger = holdings.ledger
     live = {record.key: record for record in holdings.records}
-    seen = {*live, *ledger.archived, *ledger.pruned}
+    seen = {*live, *ledger.archived, *ledger.watched, *ledger.pruned}
     shared = {key for key, group in groups.items() if len(group) > 1}
     shared |= {
         base for key in seen if "-" in key and (base := family(key)) != key and base in groups
@@ -124,20 +128,22 @@ def with_suffixes(items: list[Item], holdings: Holdings) -> list[Item]:
         if record := live.get(key):
             digests = record.marker.sent() if record.marker else digests_of(record.fields)
             known[base].append(_Known(key, content_digest(digests), digests.get("expected", "")))
-        elif key in ledger.archived:
-            known[base].append(_Known(key, ledger.archived[key].content))
+        elif (content := ledger.archived_by_someone(key)) is not None:
+            known[base].append(_Known(key, content))
         else:
             known[base].append(_Known(key, ledger.pruned[key].content, pruned=True))
 
     items = list(items)
     for base in shared:
         rows = {n: digests_of(items[n].case.fields()) for n in groups[base]}
-        for n, key in _assign(base, rows, known[base]).items():
+        for n, key in _assign(base, rows, known[base], has_unread(base)).items():
             items[n] = replace(items[n], case=items[n].case.model_copy(update={"key": key}))
     return items
 
 
-def _assign(base: str, rows: dict[int, Digests], known: list[_Known]) -> dict[int, str]:
+def _assign(
+    base: str, rows: dict[int, Digests], known: list[_Known], has_unread: bool
+) -> dict[int, str]:
     """Pair rows with known keys: equal content first, then an equal answer, then in order."""
     keys: dict[int, str] = {}
     free = {one.key: one for one in known}
@@ -146,7 +152,7 @@ def _assign(base: str, rows: dict[int, Digests], known: list[_Known]) -> dict[in
         (lambda digests: digests.get("expected", ""), lambda one: one.expected),
         (lambda _: False, lambda one: one.pruned),
     ]
-    for of_row, of_known in passes:
+    for of_row, of_known in passes[:2] if has_unread else passes:
         waiting: defaultdict[object, deque[str]] = defaultdict(deque)
         for one in free.values():
             waiting[of_known(one)].append(one.key)

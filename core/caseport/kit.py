@@ -31,6 +31,7 @@ from caseport.packing import (
     usual_input_name,
 )
 from caseport.parallel import batched, in_parallel
+from caseport.retry import settled
 from caseport.source import IncrementalSource, Row, Source, Table, Window
 from caseport.stored import StoredSource, as_row
 from caseport.target import (
@@ -108,6 +109,7 @@ __all__ = [
     "note",
     "noted",
     "same",
+    "settled",
     "to_cells",
     "to_fields",
     "usual_input_name",

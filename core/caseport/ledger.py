@@ -54,6 +54,9 @@ class Ledger(_Stored):
 
     pruned: dict[str, Pruned] = {}
     archived: dict[str, Archived] = {}
+    watched: dict[str, str] = {}
+    """Keys, with their content's digest, whose archiving no refused create would show: rows that
+    share an input, and adopted records. One that is no longer listed was archived by someone."""
     sources: dict[str, SourceNotes] = {}
 
     @classmethod
@@ -73,6 +76,10 @@ class Ledger(_Stored):
         """The form in which a target stores it."""
         return {**self.model_dump(exclude_defaults=True), "v": VERSION}
 
+    def archived_by_someone(self, key: str) -> str | None:
+        """For a key with no live record: its content's digest if someone archived it."""
+        return self.archived[key].content if key in self.archived else self.watched.get(key)
+
     def generation(self, key: str) -> int:
         """How many records of this key have been pruned."""
         return self.pruned[key].times if key in self.pruned else 0
@@ -83,6 +90,7 @@ class Ledger(_Stored):
 
     def note_pruned(self, key: str, record_id: str, content: str) -> None:
         """Note it before the archive call, so that a crash cannot pass it off as a reviewer's."""
+        self.watched.pop(key, None)
         if not self.is_pruned(key, record_id):
             times = self.generation(key) + 1
             self.pruned[key] = Pruned(times=times, record=digest(record_id), content=content)

@@ -55,7 +55,10 @@ class Plan:
 def make_plan(reading: Reading, holdings: Holdings, target: Store, options: VerifyOptions) -> Plan:
     """Decide the fate of every row and of every record that this source owns."""
     judge = Judge(reading.source, options.prefer, target.stored_form, reading.relabel)
-    items = with_suffixes(reading.items, holdings) if reading.keyless else list(reading.items)
+    items = list(reading.items)
+    if reading.keyless:
+        unread = {entry.key for entry in reading.dropped if entry.outcome is Outcome.REJECTED}
+        items = with_suffixes(items, holdings, lambda base: not reading.complete or base in unread)
     index = Index(holdings, keyless=reading.keyless)
     owned = {k: r for k, r in index.by_key.items() if r.marker and r.marker.source == judge.source}
     items += [i for k, i in reading.lapsed.items() if k in owned and is_retracted(i, owned[k])]

@@ -1,5 +1,6 @@
 """From an address to the adapter behind it. An adapter is imported only when it is named."""
 
+import os
 import re
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -57,7 +58,7 @@ def check_settings(given: Iterable[str], *addresses: object) -> None:
 def split(address: str) -> tuple[str, str]:
     """The tool and the name in `tool:name`. Anything else is a file."""
     match = _ADDRESS.fullmatch(address)
-    if not match or (Path(address).suffix and Path(address).exists()):
+    if not match or (Path(address).suffix and os.path.exists(address)):  # noqa: PTH110
         return "file", address
     return match[1], match[2]
 

@@ -1,31 +1,23 @@
 """The rejects file: each rejected row, with enough to find and mend it."""
 
 import json
-import os
+from contextlib import suppress
 from pathlib import Path
+from typing import BinaryIO
 
 from caseport.entry import Entry, Outcome
-from caseport.errors import UsageError
 from caseport.report import Report
 from caseport.source import Row
 
-_START = b'{"line":'
+_MEMBERS = {"line", "source", "place", "key", "reason"}
 
 
-def check_rejects_path(path: Path) -> None:
-    """Refuse, before any write, a path that would fail or that holds something else."""
-    try:
-        if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
-            raise UsageError(f"--rejects {path}: name a file in a folder that can be written to.")
-        if path.is_file():
-            with path.open("rb") as existing:
-                if existing.read(len(_START)) not in (b"", _START):
-                    raise UsageError(
-                        f"--rejects {path}: this file holds something else and would be "
-                        "overwritten. Name another."
-                    )
-    except OSError as error:
-        raise UsageError(f"--rejects {path}: {error.strerror}.") from None
+def is_rejects_file(file: BinaryIO) -> bool:
+    """Whether a file is one that an earlier run wrote."""
+    with suppress(ValueError, RecursionError):
+        first = json.loads(file.readline(2**26))
+        return isinstance(first, dict) and first.keys() - {"original"} == _MEMBERS
+    return False
 
 
 def write_rejects(path: Path, report: Report) -> None:

@@ -5,17 +5,19 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from functools import cache
+from typing import TypeVar
 
 import stamina
 from stamina.instrumentation import RetryDetails, RetryHook, get_on_retry_hooks, set_on_retry_hooks
 
 from caseport import log
-from caseport.errors import ServiceError
+from caseport.errors import ServiceError, Unsettled
 
 PATIENCE = 75.0
 """Seconds from an operation's first failure until it is given up."""
 
 _NAME = "caseport"
+_Result = TypeVar("_Result")
 
 
 def attempts(
@@ -47,6 +49,14 @@ def attempts(
             name=_NAME,
         )
     )
+
+
+def settled(read: Callable[[], _Result]) -> _Result:
+    """Read, and again for as long as what is read does not add up."""
+    for attempt in attempts(Unsettled):
+        with attempt:
+            result = read()
+    return result
 
 
 @cache

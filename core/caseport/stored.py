@@ -2,7 +2,7 @@
 
 from caseport import retry
 from caseport.case import from_fields
-from caseport.errors import SourceError, Unsettled
+from caseport.errors import SourceError
 from caseport.source import Row, Source, Table
 from caseport.target import Holdings, Record, Store
 
@@ -11,10 +11,7 @@ _COLUMNS = ("key", "input", "expected", "categories", "label", "description", "e
 
 def read_holdings(store: Store) -> Holdings:
     """List a dataset, again if it moved while it was listed."""
-    for attempt in retry.attempts(Unsettled):
-        with attempt:
-            holdings = store.read()
-    return holdings
+    return retry.settled(store.read)
 
 
 def as_row(record: Record) -> Row:

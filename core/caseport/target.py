@@ -137,6 +137,10 @@ class Target(Store):
         """The record as it is now, or None if it is gone. Without this, the dataset is relisted."""
         raise NotImplementedError
 
+    def overwritten(self, before: Record, now: Record) -> Record | None:
+        """After a lost reply: the version that `Updated.overwritten` would have given."""
+        return None
+
     def archive(self, record: Record) -> bool:
         """Archive or delete, as `prunes` says. True if the record had changed since it was read."""
         raise NotImplementedError

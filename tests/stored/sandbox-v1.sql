@@ -12,6 +12,7 @@ CREATE TABLE earlier_versions (
         id TEXT NOT NULL, ordinal INTEGER NOT NULL, view TEXT NOT NULL,
         PRIMARY KEY (id, ordinal));
 INSERT INTO "earlier_versions" VALUES('dataset_record_1634d874ffbab0fb2878e7b5cb',1,'{"id":"dataset_record_1634d874ffbab0fb2878e7b5cb","kind":"dataset_record","artifact_status":"active","is_latest":false,"version_ordinal":1,"display_name":"k2","source_type":"external","created_at":"2027-01-02T17:17:44.260614Z","created_by":"sandbox","extra":{"_caseport":{"v":1,"source":"cases.jsonl","key":"k2","fields":{"input":"248b4d255747","expected":"a7116c60e934"}}},"workspace_id":"workspace_sandbox","name":"k2-a3a0b27cd4a6","source_id":"k2","source_uri":"file:cases.jsonl","source_synced_at":"2027-01-02T17:17:44+00:00","source_metadata":{"position":3,"line":3},"expected":{"value":"Answer 2"},"input":{"question":"Question 2?"},"source_kind":"external","source_ref":"file:cases.jsonl#k2","dataset_id":"dataset_964b1f1e4a542fd8617e6d1ce1","commit_ts":"2027-01-02T17:17:44.260614Z","updated_at":"2027-01-02T17:17:44.260614Z","updated_by":"sandbox","etag":"\"15b51f3d6441ae33\""}');
+CREATE TABLE files (id TEXT PRIMARY KEY, content BLOB);
 CREATE INDEX listing ON artifacts (parent, live, seq);
 COMMIT;
 PRAGMA application_id = 1129533524;

@@ -15,4 +15,4 @@ def _connect(context: Context) -> Registry:
     return Registry.connect(context, base_url, api_key, workspace)
 
 
-adapter: Adapter = registry_adapter(_connect)
+adapter: Adapter = registry_adapter("atlan", _connect)

@@ -1,11 +1,14 @@
 """Between a case and an Atlan record."""
 
 import hashlib
+import math
 import re
 import unicodedata
 from typing import NamedTuple
 
 from caseport.kit import (
+    BESIDE_INPUT,
+    DEFAULT_INPUT_NAME,
     EXTRA,
     RESERVED,
     Fields,
@@ -15,23 +18,34 @@ from caseport.kit import (
     Record,
     digest,
     members,
+    note,
+    noted,
     to_fields,
 )
+from caseport_adapters.atlan.registry import DATASETS
 
-DEFAULT_INPUT_KEY = "question"
-
-_OTHER_INPUT = "input."
+_MAX_INPUT_KEY = 128
 _MAX_REFERENCE = 255
+_HANDLE_DIGEST = 12
 _NOT_SLUG = re.compile(r"[^a-z0-9]+")
 
 
 class Revision(NamedTuple):
     """What an update needs to know of the record that it starts from."""
 
+    dataset: Json
+    id: str
     etag: str | None
     version: int
-    stored: dict[str, Json]
-    """`expected` as it is stored, with its envelope, and the marker."""
+    expected: Json
+    """As it is stored, with its envelope."""
+    odd_note: Json
+    """The stored `_caseport`, unless it is just what the record's marker would write."""
+
+    @property
+    def path(self) -> str:
+        """The record's address."""
+        return f"{DATASETS}/{self.dataset['id']}/records/{self.id}"
 
 
 def handle(dataset_id: str, key: str, generation: int = 0) -> str:
@@ -41,14 +55,13 @@ def handle(dataset_id: str, key: str, generation: int = 0) -> str:
     """
     seed = f"{dataset_id}\0{key}" + (f"\0{generation}" if generation else "")
     slug = _NOT_SLUG.sub("-", unicodedata.normalize("NFKD", key).casefold()).strip("-")[:80]
-    return f"{slug or 'record'}-{hashlib.sha256(seed.encode()).hexdigest()[:12]}"
+    return f"{slug or 'record'}-{hashlib.sha256(seed.encode()).hexdigest()[:_HANDLE_DIGEST]}"
 
 
-def to_record(view: Json, input_key: str) -> Record:
-    """Read a record as the API sends it."""
+def fields_of(view: Json, input_key: str) -> tuple[Fields, Json]:
+    """A record's content, and its `_caseport`."""
     extra = dict(view.get("extra") or ())
-    raw_marker = extra.pop(RESERVED, None)
-    marker = Marker.from_json(raw_marker)
+    ours = extra.pop(RESERVED, None)
     input, expected = view.get("input") or {}, view.get("expected")
     fields = to_fields(
         input.get(input_key),
@@ -59,62 +72,87 @@ def to_record(view: Json, input_key: str) -> Record:
         extra,
     )
     if len(input) > 1 or input_key not in input:
-        fields.update((_OTHER_INPUT + k, v) for k, v in input.items() if k != input_key)
-    title = view.get("display_name") or view.get("name") or view["id"]
+        fields.update((BESIDE_INPUT + k, v) for k, v in input.items() if k != input_key)
+    return fields, ours
+
+
+def to_record(view: Json, dataset: Json) -> Record:
+    """Read a record as the API sends it."""
+    fields, ours = fields_of(view, input_key_of(dataset))
+    id, name = view["id"], view.get("name") or view["id"]
+    marker = Marker.from_json(ours)
+    if marker and noted(ours, "on", str) not in ("", name[-_HANDLE_DIGEST:]):
+        marker = None  # It came along when someone copied another record.
+    title = view.get("display_name") or name
     key = marker.key if marker else title
-    revision = Revision(
-        view.get("etag"),
-        view.get("version_ordinal", 0),
-        {"expected": expected, RESERVED: raw_marker},
-    )
-    return Record(view["id"], key, fields, marker, view.get("name"), title != key, revision)
+    odd_note = None if marker and ours == _note(marker, name) else ours
+    version = view.get("version_ordinal", 0)
+    revision = Revision(dataset, id, view.get("etag"), version, view.get("expected"), odd_note)
+    return Record(id, key, fields, marker, name, title != key, revision)
 
 
-def content(fields: Fields, marker: Marker | None, input_key: str) -> dict[str, Json]:
+def with_provenance(view: Json, dataset: Json) -> Record:
+    """A record that is read as a source. `native` is its place in the order of the first import."""
+    record = to_record(view, dataset)
+    record.origin = {"record_id": record.id, "version": record.native.version}
+    if view.get("source_ref"):
+        record.origin |= {name: view.get(name) for name in ("source_kind", "source_ref")}
+    if str(view.get("source_uri")).startswith(("https://", "http://")):
+        record.url = view["source_uri"]
+    position = noted(view.get("source_metadata"), "position", int) or math.inf
+    source = record.marker.source if record.marker else ""
+    record.native = not source, source, position, view.get("created_at") or "", record.key
+    return record
+
+
+def content(
+    fields: Fields, marker: Marker | None, input_key: str, handle: str | None = None
+) -> dict[str, Json]:
     """The members of a record that hold `fields`."""
     extra = members(fields, EXTRA)
     if marker:
-        extra[RESERVED] = marker.to_json()
-    input = members(fields, _OTHER_INPUT)
+        extra[RESERVED] = _note(marker, handle or "")
+    input = members(fields, BESIDE_INPUT)
     if fields.get("input") is not None:
         input[input_key] = fields["input"]
     return {
         "input": input,
         "expected": _enveloped(fields.get("expected")),
-        "categories": fields.get("categories", []),
+        "categories": fields.get("categories") or [],
         "label": fields.get("label"),
         "description": fields.get("description"),
         "extra": extra,
     }
 
 
-def stored_content(record: Record, input_key: str) -> dict[str, Json]:
+def present(members: dict[str, Json]) -> dict[str, Json]:
+    """The members that a new record needs to be given."""
+    return {name: value for name, value in members.items() if value is not None and value != []}
+
+
+def stored_content(record: Record) -> dict[str, Json]:
     """The members of a record exactly as the registry holds them."""
-    held = content(record.fields, None, input_key)
-    held["expected"] = record.native.stored["expected"]
-    if (marker := record.native.stored[RESERVED]) is not None:
-        held["extra"][RESERVED] = marker
+    revision = record.native
+    held = content(record.fields, record.marker, input_key_of(revision.dataset), record.handle)
+    held["expected"] = revision.expected
+    if revision.odd_note is not None:
+        held["extra"][RESERVED] = revision.odd_note
     return held
 
 
-def create_body(new: NewRecord, dataset: Json, synced_at: str) -> dict[str, Json]:
+def create_body(new: NewRecord, dataset: Json, suite_id: str, synced_at: str) -> dict[str, Json]:
     """One item of a bulk create."""
     case = new.case
-    body = {
-        "workspace_id": dataset["workspace_id"],
-        "name": handle(dataset["id"], case.key, new.generation),
-        "display_name": case.key,
-    }
-    for member, value in content(case.fields(), new.marker, input_key_of(dataset)).items():
-        if value is not None and value != []:
-            body[member] = value
+    name = handle(suite_id, case.key, new.generation)
+    body = {"workspace_id": dataset["workspace_id"], "name": name, "display_name": case.key}
+    body |= present(content(case.fields(), new.marker, input_key_of(dataset), name))
     if origin := case.provenance:
         body["source_kind"] = body["source_type"] = "external"
         body["source_ref"] = _reference(f"{origin.tool}:{origin.dataset}#{case.key}")
         body["source_id"] = _reference(case.key)
         body["source_uri"] = origin.url or f"{origin.tool}:{origin.dataset}"
         body["source_synced_at"] = synced_at
-        body["source_metadata"] = {"position": origin.position}
+        body["source_metadata"] = {**(origin.details or {}), "position": origin.position}
         if origin.line:
             body["source_metadata"]["line"] = origin.line
     return body
@@ -122,7 +160,17 @@ def create_body(new: NewRecord, dataset: Json, synced_at: str) -> dict[str, Json
 
 def input_key_of(dataset: Json) -> str:
     """The member of each record's `input` that an eval's task receives."""
-    return str(dataset.get("input_key") or DEFAULT_INPUT_KEY)
+    return str(dataset.get("input_key") or DEFAULT_INPUT_NAME)
+
+
+def new_input_key(input_name: str | None) -> str:
+    """The source's name for its input, if Atlan can take that."""
+    name = (input_name or "").strip()
+    return name if 0 < len(name) <= _MAX_INPUT_KEY and name.isprintable() else DEFAULT_INPUT_NAME
+
+
+def _note(marker: Marker, handle: str) -> dict[str, Json]:
+    return note(marker, on=handle[-_HANDLE_DIGEST:])
 
 
 def _enveloped(expected: Json) -> Json:

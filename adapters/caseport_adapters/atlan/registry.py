@@ -1,5 +1,6 @@
 """A workspace of the registry: its connection, its listings and its datasets."""
 
+import re
 from collections.abc import Callable
 from itertools import pairwise
 from typing import Self, TypeVar
@@ -7,22 +8,29 @@ from typing import Self, TypeVar
 import httpx
 
 from caseport.kit import (
+    RESERVED,
     Context,
     Dataset,
     Http,
     Json,
+    Ledger,
     NotFound,
+    Refused,
     ServiceError,
     Stale,
     Unsettled,
     UsageError,
     in_parallel,
+    noted,
+    settled,
 )
+from caseport_adapters.atlan.parts import suites
 
 PAGE_SIZE = 500
 MAX_OFFSET = 10_000
 DATASETS = "/eval/v1/datasets"
 
+_ID = re.compile(r"dataset_[0-9A-Za-z]{20,}")
 _Item = TypeVar("_Item")
 
 
@@ -60,54 +68,63 @@ class Registry:
     def datasets(self) -> list[Json]:
         """The workspace's live datasets. The API lists the whole account, with no filter."""
         try:
-            everything = self.list_all(DATASETS, lambda dataset: dataset)
+            everything = settled(lambda: self.list_all(DATASETS, lambda dataset: dataset))
         except NotFound:
             raise self.http.malformed("404 for its list of datasets") from None
         return [found for found in everything if found.get("workspace_id") == self.workspace]
 
     def summaries(self) -> list[Dataset]:
-        """Each dataset with its size, where the registry counts."""
+        """Each suite with its size, where the registry counts."""
 
-        def summary(dataset: Json) -> Dataset:
-            size = dataset.get("row_count")
-            if not dataset.get("file_id"):
-                size = self._page(f"{DATASETS}/{dataset['id']}/records", 0, 1)[2]
-            return Dataset(dataset["name"], dataset["id"], size, dataset.get("updated_at"))
+        def size(dataset: Json) -> int | None:
+            if dataset.get("file_id"):
+                return noted(dataset, "row_count", int) or None
+            return self._page(f"{DATASETS}/{dataset['id']}/records", 0, 1)[2]
 
-        return in_parallel(summary, self.datasets(), self.http.concurrency)
+        def summary(parts: list[Json]) -> Dataset:
+            first, sizes = parts[0], [size(part) for part in parts]
+            total = None if None in sizes else sum(filter(None, sizes))
+            sources = {name: notes.changed_at for name, notes in ledger_of(first).sources.items()}
+            return Dataset(
+                first["name"], first["id"], total, first.get("updated_at"), sources=sources
+            )
 
-    def find(self, name: str) -> Json | None:
-        """The dataset with this exact name or ID."""
-        if name.startswith("dataset_") and name.replace("_", "").isalnum():
-            try:
-                dataset = self.artifact(self.http.get(f"{DATASETS}/{name}"))
-            except NotFound:
-                dataset = {}
-            if dataset.get("workspace_id") != self.workspace or is_archived(dataset):
-                raise UsageError(
-                    f"{self.workspace} has no live dataset with the ID {name}. Check the ID with "
-                    "caseport ls, or use a name that does not start with 'dataset_'."
-                )
-            return dataset
-        matches = [dataset for dataset in self.datasets() if dataset.get("name") == name]
-        if len(matches) > 1:
-            ids = ", ".join(dataset["id"] for dataset in matches)
+        return in_parallel(summary, suites(self.datasets()), self.http.concurrency)
+
+    def find(self, name: str, *, whole: bool = False) -> list[Json]:
+        """The dataset with this exact name or ID, and its later parts. Empty if there is none."""
+        found = [
+            (parts, dataset)
+            for parts in suites(self.datasets())
+            for dataset in parts
+            if name in (dataset["id"], dataset.get("name"))
+        ]
+        if len(found) > 1:
+            ids = ", ".join(dataset["id"] for _, dataset in found)
             raise UsageError(f"Several datasets are named {name!r}. Use one of their IDs: {ids}.")
-        return matches[0] if matches else None
+        if not found:
+            if _ID.fullmatch(name):
+                raise UsageError(f"{self.workspace} has no live dataset {name}. See caseport ls.")
+            return []
+        [(parts, dataset)] = found
+        if dataset is not parts[0] and whole:
+            raise UsageError(f"{name!r} is a part of the suite {parts[0]['name']!r}. Sync to that.")
+        return parts if dataset is parts[0] else [dataset]
 
-    def create(self, name: str, **members: Json) -> Json:
-        """Create a dataset, or give the one that another run has just created."""
+    def create(self, name: str, **members: Json) -> Json | None:
+        """Create a dataset, or give the one that holds the name: None if that is archived."""
         body = {"workspace_id": self.workspace, "name": name, "source_type": "external", **members}
         try:
             # A second attempt finds the name taken.
             reply = self.http.request("POST", DATASETS, body=body, safe_to_resend=True)
-        except Stale:
-            if dataset := self.find(name):
-                return dataset
-            raise UsageError(
-                f"An archived dataset holds the name {name!r}, and Atlan never frees a name. "
-                "Choose another."
-            ) from None
+        except (Stale, Refused) as error:
+            # The first attempt may have used up the upload that the second names.
+            if isinstance(error, Refused) and not error.may_have_landed:
+                raise
+            found = self.find(name)
+            if not found and isinstance(error, Refused):
+                raise
+            return found[0] if found else None
         return self.artifact(reply.data)
 
     def artifact(self, data: Json) -> Json:
@@ -168,3 +185,8 @@ class Registry:
 def is_archived(artifact: Json) -> bool:
     """An archived dataset or record can still be read by its ID."""
     return bool(artifact.get("artifact_status") == "archived")
+
+
+def ledger_of(dataset: Json) -> Ledger:
+    """The ledger in a dataset's `extra`."""
+    return Ledger.from_json((dataset.get("extra") or {}).get(RESERVED))

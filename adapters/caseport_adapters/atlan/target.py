@@ -1,9 +1,11 @@
-"""A record-backed Atlan dataset as a target."""
+"""A record-backed Atlan dataset, or several that are one suite."""
 
 import threading
+from collections import Counter
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from functools import partial
+from itertools import count
 
 from caseport.kit import (
     EXTRA,
@@ -24,143 +26,163 @@ from caseport.kit import (
     Unsettled,
     Updated,
     UsageError,
+    in_parallel,
     same,
 )
-from caseport_adapters.atlan.merging import removes, with_removals, without_nulls
+from caseport_adapters.atlan.merging import without_nulls
+from caseport_adapters.atlan.parts import part_members, part_of
+from caseport_adapters.atlan.patching import Patcher, if_match
 from caseport_adapters.atlan.records import (
-    DEFAULT_INPUT_KEY,
-    content,
     create_body,
     handle,
     input_key_of,
-    stored_content,
+    new_input_key,
     to_record,
+    with_provenance,
 )
-from caseport_adapters.atlan.registry import DATASETS, Registry, is_archived
+from caseport_adapters.atlan.registry import DATASETS, Registry, is_archived, ledger_of
 
-_MAX_INPUT_KEY = 128
-_MERGEABLE = ("expected", "extra")
+PART_SIZE = 10_000
 
 
 class RecordTarget(Target):
-    """A dataset by exact name or ID. It is created with its first record."""
+    """The dataset is created with its first record.
+
+    Every part's handles derive from the first part's ID. Handles are unique in a workspace, so a
+    case that is archived in one part cannot be created in another.
+    """
 
     batch_size = 100
-    max_records = 10_000
     prunes = "archive"
     conditional = keeps_ledger = True
 
-    def __init__(self, registry: Registry, name: str) -> None:
-        if not name or name != name.strip() or not name.isprintable():
-            raise UsageError(
-                f"{name!r} is not a dataset's name. Put one after the colon, with no space around "
-                "it, as in atlan:support-cases."
-            )
+    def __init__(
+        self,
+        registry: Registry,
+        name: str,
+        parts: list[Json],
+        *,
+        split: bool = False,
+        as_source: bool = False,
+    ) -> None:
         self._registry = registry
         self._http = registry.http
         self._name = name
-        self._dataset: Json = None
-        self._merges: bool | None = None
-        """Whether a PATCH merges into `expected` and `extra` or replaces them, once known."""
-        self._probing = threading.Lock()
+        self._parts = parts
+        self._as_source = as_source
+        self._patcher = Patcher(registry)
+        self._has_read = False
+        self._sizes: Counter[int] = Counter()
+        """Live and allotted records, by the index of their part."""
+        self._lanes: dict[str, int] = {}
+        self._lock = threading.Lock()
+        self.max_records = None if split else PART_SIZE * max(1, len(parts))
+        self.when_full = "Pass --split to go on in further datasets"
+        self.when_full += "." if parts else ", or --backing csv for one of up to 100,000 rows."
 
     def read(self) -> Holdings:
-        if self._dataset:
-            self._use(self._registry.artifact(self._http.get(self._path())))
-        elif found := self._registry.find(self._name):
-            self._use(found)
-        else:
+        if self._has_read:
+            self._parts = self._registry.find(self._parts[0]["id"] if self._parts else self._name)
+        self._has_read = True
+        if not self._parts:
             return Holdings()
-        convert = partial(to_record, input_key=input_key_of(self._dataset))
-        records = self._registry.list_all(self._path("records"), convert)
-        return Holdings(
-            records,
-            self._dataset["name"],
-            _ledger(self._dataset),
-            partial(handle, self._dataset["id"]),
-        )
+        listings = in_parallel(self._list, self._parts, 2)
+        if not self._lanes:
+            self._sizes = Counter({index: len(found) for index, found in enumerate(listings)})
+        first = self._parts[0]
+        handle_of = partial(handle, part_of(first)[0])
+        records = [record for listing in listings for record in listing]
+        if self._as_source:
+            records.sort(key=lambda record: record.native)
+        _tell_namesakes_apart(records, handle_of)
+        return Holdings(records, first["name"], ledger_of(first), handle_of, input_key_of(first))
 
     def prepare(self, cases: Sequence[Case], input_name: str | None) -> None:
-        if not self._dataset:
-            input_key = (input_name or "").strip()
-            if not 0 < len(input_key) <= _MAX_INPUT_KEY:
-                input_key = DEFAULT_INPUT_KEY
-            self._use(self._registry.create(self._name, input_key=input_key))
+        if self._parts:
+            return
+        dataset = self._registry.create(self._name, input_key=new_input_key(input_name))
+        if dataset is None or dataset.get("file_id"):
+            holder = "A new CSV-backed" if dataset else "An archived"
+            raise UsageError(f"{holder} dataset holds the name {self._name!r}. Choose another.")
+        self._parts = [dataset]
+
+    def lane(self, case: Case) -> int:
+        """The first part with room."""
+        if case.key not in self._lanes:
+            index = self._lanes[case.key] = next(n for n in count() if self._sizes[n] < PART_SIZE)
+            self._sizes[index] += 1
+        return self._lanes[case.key]
 
     def create(self, batch: Sequence[NewRecord]) -> list[Slot]:
+        part = self._part(self.lane(batch[0].case))
         now = datetime.now(UTC).isoformat(timespec="seconds")
-        body = {"items": [create_body(new, self._dataset, now) for new in batch]}
+        body = {"items": [create_body(new, part, part_of(part)[0], now) for new in batch]}
         # Each handle is unique, so a repeat gives 409s rather than duplicates.
-        reply = self._http.request(
-            "POST", self._path("records/bulk"), body=body, safe_to_resend=True
-        )
+        path = f"{DATASETS}/{part['id']}/records/bulk"
+        reply = self._http.request("POST", path, body=body, safe_to_resend=True)
         results = reply.data.get("items") if isinstance(reply.data, dict) else None
         by_index = {r.get("index"): r for r in results or () if isinstance(r, dict)}
+        if any(result.get("status_code") in (429, 503) for result in by_index.values()):
+            self._http.slow_down(reply)
         return [self._slot(by_index.get(index), reply.resent) for index in range(len(batch))]
 
     def update(self, record: Record, fields: Fields, marker: Marker | None) -> Updated:
-        wanted = content(fields, marker, input_key_of(self._dataset))
-        if self._merges is None and _removes_inside_a_field(self._held(record), wanted):
-            if (probed := self._probe(record)).overwritten:
-                return probed
-            record = probed.record
-        updated = self._write(record, wanted)
-        held = self._held(updated.record)
-        if not updated.overwritten and any(removes(held[m], wanted[m]) for m in _MERGEABLE):
-            self._merges = True
-            updated = self._write(updated.record, wanted)
-        return updated
+        return self._patcher.update(record, fields, marker)
+
+    def overwritten(self, before: Record, now: Record) -> Record | None:
+        return self._patcher.overwritten(before, now)
 
     def fetch(self, record: Record) -> Record | None:
         try:
-            view = self._http.get(self._path("records", record.id))
+            view = self._registry.artifact(self._http.get(record.native.path))
         except NotFound:
             return None
-        return None if is_archived(self._registry.artifact(view)) else self._record(view)
+        return None if is_archived(view) else to_record(view, record.native.dataset)
 
     def archive(self, record: Record) -> bool:
-        path = self._path("records", record.id, "archive")
+        dataset, after = record.native.dataset, record
         try:
-            view = self._http.request("POST", path, safe_to_resend=True).data
+            reply = self._http.request("POST", f"{record.native.path}/archive", safe_to_resend=True)
+            after = to_record(self._registry.artifact(reply.data), dataset)
         except (NotFound, Stale):
             if self.fetch(record):
                 raise
-            return False
-        return not same(self._record(view).fields, record.fields)
+        with self._lock:
+            self._sizes[[part["id"] for part in self._parts].index(dataset["id"])] -= 1
+        return not same(after.fields, record.fields)
 
     def amend_ledger(self, amend: Callable[[Ledger], None]) -> None:
-        dataset = self._registry.artifact(self._http.get(self._path()))
-        ledger = _ledger(dataset)
+        path = f"{DATASETS}/{self._parts[0]['id']}"
+        dataset = self._registry.artifact(self._http.get(path))
+        ledger = ledger_of(dataset)
         before = ledger.to_json()
         amend(ledger)
         if ledger.to_json() != before:
             body = {"extra": {**(dataset.get("extra") or {}), RESERVED: ledger.to_json()}}
-            headers = _if_match(dataset.get("etag"))
-            self._http.request(
-                "PATCH", self._path(), body=body, headers=headers, safe_to_resend=False
-            )
+            headers = if_match(dataset.get("etag"))
+            self._http.request("PATCH", path, body=body, headers=headers, safe_to_resend=False)
 
     def stored_form(self, name: str, value: Json) -> Json:
         if isinstance(value, dict) and (name == "expected" or name.startswith(EXTRA)):
             return without_nulls(value)
         return value
 
-    def _use(self, dataset: Json) -> None:
-        if dataset.get("file_id"):
-            raise UsageError(
-                f"{self._name!r} is a CSV-backed dataset, and caseport writes record-backed ones. "
-                "Choose another name."
-            )
-        self._dataset = dataset
+    def _list(self, part: Json) -> list[Record]:
+        convert = partial(with_provenance if self._as_source else to_record, dataset=part)
+        return self._registry.list_all(f"{DATASETS}/{part['id']}/records", convert)
 
-    def _path(self, *parts: str) -> str:
-        return "/".join((DATASETS, self._dataset["id"], *parts))
-
-    def _record(self, view: Json) -> Record:
-        return to_record(self._registry.artifact(view), input_key_of(self._dataset))
-
-    def _held(self, record: Record) -> dict[str, Json]:
-        return stored_content(record, input_key_of(self._dataset))
+    def _part(self, index: int) -> Json:
+        with self._lock:
+            first, number = self._parts[0], part_of(self._parts[-1])[1]
+            while len(self._parts) <= index:
+                number += 1
+                members = part_members(first, number)
+                name = f"{first['name']}-{number}"
+                made = self._registry.create(name, input_key=input_key_of(first), **members)
+                # A name that an unrelated or an archived dataset holds is passed over.
+                if made and part_of(made)[0] == first["id"]:
+                    self._parts = [*self._parts, made]
+            return self._parts[index]
 
     def _slot(self, result: Json, resent: bool) -> Slot:
         match result:
@@ -172,53 +194,10 @@ class RecordTarget(Target):
                 return self._http.error(status, result.get("error"))
         return Unsettled(f"{self._http.service} left a record out of its reply")
 
-    def _write(self, record: Record, wanted: dict[str, Json]) -> Updated:
-        """Patch the members that differ. Every PATCH mints a version, so send none for nothing."""
-        held = self._held(record)
-        patch = {member: value for member, value in wanted.items() if not same(held[member], value)}
-        if self._merges:
-            patch.update({m: with_removals(held[m], patch[m]) for m in _MERGEABLE if m in patch})
-        return self._patch(record, patch) if patch else Updated(record)
 
-    def _patch(self, record: Record, patch: dict[str, Json]) -> Updated:
-        path, revision = self._path("records", record.id), record.native
-        headers = _if_match(revision.etag)
-        reply = self._http.request("PATCH", path, body=patch, headers=headers, safe_to_resend=False)
-        after = self._record(reply.data)
-        if after.native.version <= revision.version + 1:
-            return Updated(after)
-        # `If-Match` is not documented for records. It was ignored, and someone's edit came first.
-        return Updated(
-            after, self._record(self._http.get(f"{path}/versions/{after.native.version - 1}"))
-        )
-
-    def _probe(self, record: Record) -> Updated:
-        """Learn whether PATCH merges, with a write that changes no content.
-
-        A member left behind inside a value would look like a reviewer's edit if the run ended
-        before it was cleared, so here it is not enough to patch and then look.
-        """
-        with self._probing:
-            if self._merges is not None:
-                return Updated(record)
-            extra = self._held(record)["extra"]
-            extra[RESERVED] = {**(record.marker.to_json() if record.marker else {}), "probe": None}
-            probed = self._patch(record, {"extra": extra})
-            self._merges = "probe" not in self._held(probed.record)["extra"][RESERVED]
-            return probed
-
-
-def _removes_inside_a_field(held: dict[str, Json], wanted: dict[str, Json]) -> bool:
-    return removes(held["expected"], wanted["expected"]) or any(
-        removes(value, wanted["extra"].get(name))
-        for name, value in held["extra"].items()
-        if name != RESERVED
-    )
-
-
-def _ledger(dataset: Json) -> Ledger:
-    return Ledger.from_json((dataset.get("extra") or {}).get(RESERVED))
-
-
-def _if_match(etag: str | None) -> dict[str, str]:
-    return {"If-Match": etag} if etag else {}
+def _tell_namesakes_apart(records: list[Record], handle_of: Callable[[str], str]) -> None:
+    """Titles need not be unique, but handles are."""
+    uses = Counter(record.key for record in records)
+    for record in records:
+        if uses[record.key] > 1 and not record.marker and record.handle != handle_of(record.key):
+            record.key = record.handle or record.id

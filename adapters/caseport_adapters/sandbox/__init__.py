@@ -52,4 +52,4 @@ def _serve(port: int, context: Context, on_ready: Callable[[Mapping[str, str]], 
     server.run()
 
 
-adapter = replace(registry_adapter(_connect), serve=_serve)
+adapter = replace(registry_adapter("sandbox", _connect), serve=_serve)

@@ -10,8 +10,10 @@ from pydantic_core import from_json, to_json
 from werkzeug.exceptions import HTTPException
 
 from caseport.kit import Json
+from caseport_adapters.atlan import csv_file
+from caseport_adapters.sandbox import routes  # noqa: F401 (it declares them)
 from caseport_adapters.sandbox.problems import Problem
-from caseport_adapters.sandbox.routes import dataset_routes
+from caseport_adapters.sandbox.routing import add_routes
 from caseport_adapters.sandbox.store import Store
 
 MAX_BODY = 4 * 2**20
@@ -23,7 +25,7 @@ def create_app(store: Store, api_key: str | None = None) -> Flask:
     app = Flask(__name__, static_folder=None)
     # Other host names are refused, so that a web page cannot reach the port by rebinding its own.
     app.config.update(MAX_CONTENT_LENGTH=MAX_BODY, TRUSTED_HOSTS=["localhost", "127.0.0.1"])
-    app.register_blueprint(dataset_routes(store), url_prefix="/eval/v1/datasets")
+    add_routes(app, store)
 
     @app.before_request
     def admit() -> None:
@@ -32,7 +34,12 @@ def create_app(store: Store, api_key: str | None = None) -> Flask:
             raise Problem(401, "send Authorization: Bearer KEY", "token_missing")
         if api_key and not hmac.compare_digest(token.encode(), api_key.encode()):
             raise Problem(401, "the API key is not valid")
-        g.body = _json_body()
+        if request.method != "PUT":
+            g.body = _json_body()
+        elif request.mimetype == "application/octet-stream":
+            request.max_content_length = csv_file.MAX_BYTES
+        else:
+            raise Problem(415, "send application/octet-stream")
 
     @app.errorhandler(Problem)
     def refuse(problem: Problem) -> Response:

@@ -47,6 +47,8 @@ class _Curated(TypedDict, total=False):
 @_STRICT
 class _DatasetCreate(_Created, total=False):
     input_key: _InputKey | None
+    upload_key: str | None
+    filename: str | None
 
 
 @_STRICT
@@ -69,6 +71,17 @@ class _RecordPatch(_Described, _Curated, total=False):
 
 
 @_STRICT
+class _Upload(TypedDict, total=False):
+    size_bytes: Annotated[int, Field(ge=0)] | None
+
+
+@_STRICT
+class _Version(TypedDict):
+    upload_key: str
+    filename: str
+
+
+@_STRICT
 class _Bulk(TypedDict):
     items: Annotated[list[Any], Field(min_length=1, max_length=BULK_LIMIT)]
 
@@ -76,6 +89,8 @@ class _Bulk(TypedDict):
 DATASET_CREATE = TypeAdapter(_DatasetCreate)
 DATASET_PATCH = TypeAdapter(_DatasetPatch)
 RECORD_PATCH = TypeAdapter(_RecordPatch)
+UPLOAD = TypeAdapter(_Upload)
+VERSION = TypeAdapter(_Version)
 BULK = TypeAdapter(_Bulk)
 _RECORD_CREATE = TypeAdapter(_RecordCreate)
 

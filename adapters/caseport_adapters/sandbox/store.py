@@ -26,6 +26,7 @@ _SCHEMA = (
     """CREATE TABLE earlier_versions (
         id TEXT NOT NULL, ordinal INTEGER NOT NULL, view TEXT NOT NULL,
         PRIMARY KEY (id, ordinal))""",
+    "CREATE TABLE files (id TEXT PRIMARY KEY, content BLOB)",
     f"PRAGMA application_id = {_APPLICATION_ID}",
     f"PRAGMA user_version = {VERSION}",
 )
@@ -162,6 +163,22 @@ class Store:
             [view["id"]],
         )
         return self.amend(view, {"artifact_status": "archived"}, new_version=False)
+
+    def get_file(self, id: str) -> bytes | None:
+        """A file or an upload, which has no content until it is sent."""
+        row = self._db.execute("SELECT content FROM files WHERE id = ?", [id]).fetchone()
+        if row is None:
+            raise Problem(404, f"{id} was not found")
+        content: bytes | None = row[0]
+        return content
+
+    def put_file(self, id: str, content: bytes | None) -> None:
+        """Reserve an upload, or fill it."""
+        self._db.execute("REPLACE INTO files VALUES (?, ?)", (id, content))
+
+    def rename_file(self, id: str, new_id: str) -> None:
+        """Turn an upload into a file."""
+        self._db.execute("UPDATE files SET id = ? WHERE id = ?", (new_id, id))
 
     def _stamped(self, view: Json) -> str:
         stamp = {"commit_ts": self._now, "updated_at": self._now, "updated_by": "sandbox"}

@@ -30,13 +30,16 @@ def apply(
     run = Run(plan, progress)
     if cases := [entry.case for entry in (*plan.creates, *plan.updates) if entry.case]:
         access.target.prepare(cases, plan.reading.input_name)
+        run.has_written = plan.holdings.name is None
     try:
-        # Pruning goes first, because the new records may need the room.
-        prune_all(run, access)
-        create_all(run, access)
-        update_all(run, access)
+        # An archive cannot be undone, so it goes last unless new records need the room.
+        limit = access.target.max_records
+        needs_room = limit is not None and len(plan.holdings.records) + len(plan.creates) > limit
+        writes = (create_all, update_all)
+        for step in (prune_all, *writes) if needs_room else (*writes, prune_all):
+            step(run, access)
     except CaseportError as error:
-        if isinstance(error, Denied) and not run.has_written:
+        if isinstance(error, Denied) and not (run.has_written or error.may_have_landed):
             raise
         run.halt(error)
     if cases or plan.holdings.name:
@@ -51,7 +54,7 @@ def apply_whole(plan: Plan, target: WholeTarget, content: bytes | None, progress
         if content is not None:
             replace_whole(run, target, content)
     except CaseportError as error:
-        if not run.has_written:
+        if not (run.has_written or getattr(error, "may_have_landed", False)):
             raise
         run.halt(error)
     return run
@@ -71,7 +74,7 @@ def _update_ledger(run: Run, access: Access, checkpoint: Checkpoint | None) -> N
     # A trial on a copy spares a quiet run the request.
     trial = run.plan.holdings.ledger.model_copy(deep=True)
     amend(trial)
-    if trial == run.plan.holdings.ledger and not run.live:
+    if trial == run.plan.holdings.ledger and not (run.live or run.pruned):
         return
     try:
         access.amend_ledger(amend)

@@ -10,11 +10,13 @@ from caseport.apply.state import Run
 from caseport.apply.update import update_all
 from caseport.compare import entry_for
 from caseport.entry import Entry, Outcome
-from caseport.errors import Refused, ServiceError, Unavailable, Unsettled
+from caseport.errors import Denied, RateLimited, Refused, ServiceError, Unavailable, Unsettled
 from caseport.identity import Index
 from caseport.parallel import batched, in_parallel
 from caseport.stored import read_holdings
 from caseport.target import NewRecord, Slot, Taken, Target
+
+_LISTINGS_TO_BE_SURE = 3
 
 
 @dataclass(slots=True)
@@ -24,6 +26,7 @@ class _Create:
     doubt: Taken | Unsettled | None = None
     """Why the target has to be read to know how the last attempt ended."""
     may_have_landed: bool = False
+    times_unlisted: int = 0
 
 
 def create_all(run: Run, access: Access) -> None:
@@ -34,17 +37,25 @@ def create_all(run: Run, access: Access) -> None:
         for entry in _within_room(run, access)
         if entry.case and entry.marker
     ]
+    while pending:
+        pending = _until_some_land(run, access, pending)
+
+
+def _until_some_land(run: Run, access: Access, pending: list[_Create]) -> list[_Create]:
+    """Give what is left. Patience begins anew each time, so a slow service is not a dead one."""
     try:
         for attempt in retry.attempts(Unsettled):
             with attempt:
                 batches = _batches(pending, access.target)
                 in_parallel(lambda batch: _send(run, access, batch), batches, access.concurrency)
-                pending = _read_back(run, access, [create for create in pending if create.doubt])
-                if pending:
-                    raise _cause(pending[0])
+                left = _read_back(run, access, [create for create in pending if create.doubt])
+                if len(left) == len(pending):
+                    raise _cause(left[0])
     except Unsettled:
         for create in pending:
             run.fail(create.entry, _cause(create))
+        return []
+    return left
 
 
 def _batches(pending: list[_Create], target: Target) -> list[list[_Create]]:
@@ -59,7 +70,7 @@ def _within_room(run: Run, access: Access) -> list[Entry]:
     creates, limit = run.plan.creates, access.target.max_records
     if limit is None or not run.plan.archives:
         return creates
-    room = max(0, limit - len(run.plan.holdings.records) + run.pruned)
+    room = max(0, limit - len(run.plan.holdings.records) + len(run.pruned))
     for entry in creates[room:]:
         run.fail(entry, ServiceError(f"the dataset is at its limit of {limit:,} records"))
     return creates[:room]
@@ -76,6 +87,8 @@ def _send(run: Run, access: Access, batch: list[_Create]) -> None:
             _send(run, access, batch[len(batch) // 2 :])
             return
         slots = [error]
+    except Denied:
+        raise
     except ServiceError as error:
         slots = [error] * len(batch)
 
@@ -88,7 +101,9 @@ def _send(run: Run, access: Access, batch: list[_Create]) -> None:
             created.append(entry)
         elif isinstance(slot, Taken | Unsettled):
             create.doubt = slot
-            create.may_have_landed |= isinstance(slot, Unsettled) or slot.resent
+            create.may_have_landed |= (
+                slot.resent if isinstance(slot, Taken) else not isinstance(slot, RateLimited)
+            )
         else:
             run.fail(create.entry, slot)
     if created or any(create.may_have_landed for create in batch):
@@ -98,8 +113,8 @@ def _send(run: Run, access: Access, batch: list[_Create]) -> None:
 
 def _read_back(run: Run, access: Access, doubtful: list[_Create]) -> list[_Create]:
     """Settle doubts with one listing, and give the records that are still to be created."""
-    if not doubtful:
-        return []
+    if all(isinstance(create.doubt, RateLimited) for create in doubtful):
+        return doubtful
     try:
         holdings = read_holdings(access.target)
     except Unsettled as error:
@@ -110,7 +125,12 @@ def _read_back(run: Run, access: Access, doubtful: list[_Create]) -> list[_Creat
     for create, item, record in zip(doubtful, items, records, strict=True):
         generation = holdings.ledger.generation(item.case.key)
         if record is None:
-            if isinstance(create.doubt, Taken) and generation == create.record.generation:
+            is_taken = isinstance(create.doubt, Taken) and generation == create.record.generation
+            create.times_unlisted += is_taken
+            # Our own write may not show in a listing at once.
+            if is_taken and create.times_unlisted >= (
+                _LISTINGS_TO_BE_SURE if create.may_have_landed else 1
+            ):
                 run.skip_archived(create.entry)
             else:
                 create.record.generation = generation

@@ -7,7 +7,6 @@ from caseport.apply.state import Run
 from caseport.compare import is_edited
 from caseport.entry import Entry, Outcome
 from caseport.errors import Denied, ServiceError
-from caseport.ledger import Ledger
 from caseport.parallel import in_parallel
 from caseport.plan import EDITED_SO_SPARED
 from caseport.target import Record
@@ -18,24 +17,19 @@ def prune_all(run: Run, access: Access) -> None:
     records = [entry.record for entry in run.plan.archives if entry.record]
     if not records:
         return
-
-    def note(ledger: Ledger) -> None:
-        for record in records:
-            sent = record.marker.sent() if record.marker else {}
-            ledger.note_pruned(record.key, record.id, run.content(sent))
-
     try:
-        access.amend_ledger(note)
+        if run.has_failed:
+            raise ServiceError("other writes failed, and an archive cannot be undone")
+        access.amend_ledger(lambda ledger: run.note_pruned(ledger, records))
     except Denied:
         raise
     except ServiceError as error:
         entries = [_left(record, error.reason) for record in records]
+        run.settle(*entries)
     else:
         run.has_written |= access.target.keeps_ledger
         start = time.monotonic()
         entries = in_parallel(lambda r: _prune(run, access, r, start), records, access.concurrency)
-    run.settle(*entries)
-    run.pruned = sum(entry.outcome is Outcome.ARCHIVED for entry in entries)
     if failures := [entry for entry in entries if entry.reason not in ("", EDITED_SO_SPARED)]:
         run.errors.append(f"{len(failures):,} records were not archived: {failures[0].reason}.")
 
@@ -56,9 +50,13 @@ def _prune(run: Run, access: Access, record: Record, start: float) -> Entry:
     except Denied:
         raise
     except ServiceError as error:
-        # The call may have landed, so the note stays until a run sees the record live.
+        # If the call may have landed, the note stays until a run sees the record live.
+        if not error.may_have_landed:
+            run.live.append(record)
         entry = _left(record, error.reason)
-    run.has_written |= entry.outcome is Outcome.ARCHIVED
+    if entry.outcome is Outcome.ARCHIVED:
+        run.has_written = True
+        run.pruned.append(record)
     run.settle(entry)
     return entry
 

@@ -4,13 +4,17 @@ import threading
 from collections.abc import Callable
 from typing import TypeAlias
 
+from caseport.case import Case
 from caseport.compare import ARCHIVED_BY_SOMEONE, entry_for
 from caseport.entry import Entry, Item, Outcome
-from caseport.errors import CaseportError, Denied, Refused, ServiceError
-from caseport.identity import content_digest
+from caseport.errors import CaseportError, Refused, ServiceError
+from caseport.identity import content_digest, family
 from caseport.ledger import Ledger
 from caseport.marker import Digests, digests_of
 from caseport.plan import Plan
+from caseport.target import Record
+
+_IN_STEP = (Outcome.CREATED, Outcome.UPDATED, Outcome.UNCHANGED, Outcome.KEPT)
 
 Progress: TypeAlias = Callable[[int, int], None]
 """Is told how many writes are done, and how many there are."""
@@ -21,8 +25,8 @@ class Run:
 
     def __init__(self, plan: Plan, progress: Progress) -> None:
         self.plan = plan
-        self.has_written = False
-        self.pruned = 0
+        self.has_written = self.has_failed = False
+        self.pruned: list[Record] = []
         self.notes: list[str] = []
         self.errors: list[str] = []
         self.live = list(plan.wrongly_noted)
@@ -45,12 +49,12 @@ class Run:
             self._progress(len(self._settled), len(self._planned))
 
     def fail(self, planned: Entry, error: ServiceError) -> None:
-        """Record a write that did not land. Wrong credentials end the run instead."""
-        if isinstance(error, Denied):
-            raise error
+        """Record a write that did not land."""
+        self.has_written |= error.may_have_landed
         outcome = Outcome.REJECTED if isinstance(error, Refused) else Outcome.FAILED
         entry = entry_for(self.item(planned), outcome, planned.record, reason=error.reason)
         entry.detail = error.detail
+        self.has_failed |= outcome is Outcome.FAILED
         self.settle(entry)
 
     def skip_archived(self, planned: Entry) -> None:
@@ -85,9 +89,40 @@ class Run:
         """What the ledger keeps of a case's content. Only keyless rows are found by it."""
         return content_digest(digests) if self.plan.reading.keyless else ""
 
+    def note_pruned(self, ledger: Ledger, records: list[Record]) -> None:
+        """Note records as pruned by this source."""
+        for record in records:
+            sent = record.marker.sent() if record.marker else {}
+            ledger.note_pruned(record.key, record.id, self.content(sent))
+
     def note_archives(self, ledger: Ledger) -> None:
-        """Write down what this run learned about archived records."""
+        """Write down what this run learned about archived records, and what to watch."""
         for record in self.live:
             ledger.note_live(record.key, record.id)
+        # Again, since a run that overlapped may have seen them live and taken the note back.
+        self.note_pruned(ledger, self.pruned)
         for item in self._archived:
             ledger.note_archived(item.case.key, self.content(digests_of(item.case.fields())))
+        for case in self._to_watch():
+            ledger.watched[case.key] = self.content(digests_of(case.fields()))
+
+    def _to_watch(self) -> list[Case]:
+        if not self._settled:
+            return []
+        holdings = self.plan.holdings
+        keys = self._items if self.plan.reading.keyless else ()
+        shared = {base for key in keys if "-" in key and (base := family(key)) != key}
+
+        def is_adopted(entry: Entry) -> bool:
+            record, handle_of = entry.record, holdings.handle_of
+            if not (record and entry.marker and not record.marker and handle_of):
+                return False
+            return record.handle != handle_of(entry.marker.key)
+
+        return [
+            entry.case
+            for entry in self.entries()
+            if entry.case
+            and entry.outcome in _IN_STEP
+            and (is_adopted(entry) or (shared and family(entry.case.key) in shared))
+        ]

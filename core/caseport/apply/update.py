@@ -11,6 +11,8 @@ from caseport.marker import digests_of
 from caseport.parallel import batched, in_parallel
 from caseport.target import Record, Revision
 
+_MOST_REFUSALS = 4
+
 
 def update_all(run: Run, access: Access, entries: list[Entry] | None = None) -> None:
     """Write what needs it. After a lost reply or a lost race, read and decide anew."""
@@ -48,6 +50,7 @@ class _Update:
         self._record = planned.record
         self._failed_at: float | None = None
         self._may_have_landed = False
+        self._refusals = 0
         self._overwritten: Record | None = None
         """Someone's version that this update landed on, until its edits are back in place."""
 
@@ -62,17 +65,25 @@ class _Update:
                     f"An edit to {self._entry.key!r} was overwritten and could not be put back. "
                     "It is in the record's version history."
                 )
+            if isinstance(error, Denied):
+                raise
             self._run.fail(self._entry, error)
 
     def revision(self) -> Revision | None:
         """What to write, given the newest state of the record that it is worth reading."""
         known = self._record
-        if known and self._failed_at is not None:
-            self._record = self._access.current(known, self._failed_at)
-        elif known:
-            self._record = self._access.before_update(known)
-        if self._record and self._record is not known and not self._overwritten:
-            self._decide_again(self._record)
+        if not known:
+            return None
+        if self._failed_at is None:
+            now = self._access.before_update(known)
+        else:
+            now = self._access.current(known, self._failed_at)
+        if now and now is not known and not self._overwritten:
+            if self._may_have_landed and (theirs := self._access.target.overwritten(known, now)):
+                self._note_race(theirs)
+            else:
+                self._decide_again(now)
+        self._record = now
         return self._wanted()
 
     def note_failure(self, error: ServiceError) -> None:
@@ -99,6 +110,9 @@ class _Update:
                 revision = self._wanted()
         except ServiceError as error:
             self.note_failure(error)
+            self._refusals += isinstance(error, Stale | NotFound)
+            if self._refusals >= _MOST_REFUSALS:
+                raise ServiceError(error.reason, status=error.status, detail=error.detail) from None
             raise
         self.finish()
 

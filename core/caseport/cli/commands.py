@@ -29,6 +29,11 @@ class _Commands(click.Group):
 
             show_error(str(error))
             ctx.exit(STOPPED)
+        except OSError as error:
+            if isinstance(error, BrokenPipeError):
+                raise
+            click.echo(f"Error: {error.strerror or error}.", err=True)
+            ctx.exit(1)
         except KeyboardInterrupt:
             click.echo("\nInterrupted. Run the same command again to finish.", err=True)
             ctx.exit(INTERRUPTED)

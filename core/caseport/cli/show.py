@@ -37,7 +37,8 @@ _COLOURS = {
 def show_error(message: str) -> None:
     """Why the command stopped."""
     if logs_json():
-        log.event(logging.ERROR, "stopped", error=message)
+        # Later lines list columns, which in a file with no header are a case.
+        log.event(logging.ERROR, "stopped", error=message.partition("\n")[0])
     else:
         _say(click.style("Error: ", fg="red", bold=True) + _inert(message), err=True)
 

@@ -43,6 +43,8 @@ class Tool:
     """Keys of `AWKWARD` cases that the adapter's page says do not carry over."""
     options: Mapping[str, Any] = field(default_factory=dict)
     """Options for reading."""
+    writing: Mapping[str, Any] = field(default_factory=dict)
+    """Options for writing."""
 
 
 class Conformance:
@@ -88,7 +90,7 @@ class Conformance:
 
     def test_looking_creates_nothing(self, tool: Tool) -> None:
         address = _fresh(tool)
-        assert _sync(plain_cases(1), address, dry_run=True).created == 1
+        assert _sync(tool, plain_cases(1), address, dry_run=True).created == 1
         for _ in range(2):
             with pytest.raises(CaseportError):
                 caseport.preview(address)
@@ -98,11 +100,11 @@ class Conformance:
             [case for case in AWKWARD if case.key not in tool.cannot_hold],
             _fresh(tool),
         )
-        _sync(cases, address)
+        _sync(tool, cases, address)
         with on_the_wire() as reads:
-            assert caseport.verify(CaseList(cases), address).ok
+            assert caseport.verify(CaseList(cases), address, **tool.writing).ok
         with on_the_wire() as requests:
-            assert _sync(cases, address).unchanged == len(cases)
+            assert _sync(tool, cases, address).unchanged == len(cases)
         assert sorted(requests) == sorted(reads)
 
     def test_an_update_keeps_the_id_and_can_remove_fields(self, tool: Tool) -> None:
@@ -115,24 +117,24 @@ class Conformance:
             label="l",
             extra={"x": 1},
         )
-        _sync([before], address)
+        _sync(tool, [before], address)
         [first] = _records(address)
         for after in (
             Case(key="k", input="R", expected={"a": 1}),
             Case(key="k", input={"v": "R", "w": 1}),
         ):
-            assert _sync([after], address).updated == 1
-            assert _sync([after], address).unchanged == 1
+            assert _sync(tool, [after], address).updated == 1
+            assert _sync(tool, [after], address).unchanged == 1
             _assert_holds(tool, address, [after])
         assert [record.id for record in _records(address)] == [first.id]
 
     def test_a_reviewers_edit_is_kept(self, tool: Tool) -> None:
         [case], address = plain_cases(1), _fresh(tool)
-        _sync([case], address)
+        _sync(tool, [case], address)
         with ExitStack() as cleanup:
             _edit(_open(address, cleanup), expected="Corrected.")
-        assert _sync([case], address).kept == 1
-        assert _sync([case.model_copy(update={"input": "Reworded?"})], address).updated == 1
+        assert _sync(tool, [case], address).kept == 1
+        assert _sync(tool, [case.model_copy(update={"input": "Reworded?"})], address).updated == 1
         _assert_holds(tool, address, [Case(key=case.key, input="Reworded?", expected="Corrected.")])
 
     def test_a_lost_reply_makes_no_duplicate(self, tool: Tool) -> None:
@@ -140,7 +142,7 @@ class Conformance:
         second = [case.model_copy(update={"expected": "Revised."}) for case in plain_cases(3)]
 
         def two_runs(address: str) -> list[int]:
-            reports = [_sync(first, address), _sync(second, address)]
+            reports = [_sync(tool, first, address), _sync(tool, second, address)]
             return [count for report in reports for count in (report.created, report.updated)]
 
         for number in range(_requests(lambda: two_runs(_fresh(tool)))):
@@ -152,14 +154,14 @@ class Conformance:
 
     def test_a_pruned_case_goes_and_can_return(self, tool: Tool) -> None:
         cases, address = plain_cases(3), _fresh(tool)
-        _sync(cases, address)
+        _sync(tool, cases, address)
         with ExitStack() as cleanup:
             if not _open(address, cleanup).prunes:
                 pytest.skip("this target can neither archive nor delete")
         for _ in range(2):
-            assert _sync(cases[:2], address, prune=True).archived == 1
+            assert _sync(tool, cases[:2], address, prune=True).archived == 1
             _assert_holds(tool, address, cases[:2])
-            assert _sync(cases, address).created == 1
+            assert _sync(tool, cases, address).created == 1
             _assert_holds(tool, address, cases)
 
 
@@ -178,12 +180,12 @@ def _filled(tool: Tool, cases: Sequence[Case]) -> str:
     if tool.seed:
         tool.seed(name, cases)
     else:
-        assert _sync(cases, tool.address.format(name)).created == len(cases)
+        assert _sync(tool, cases, tool.address.format(name)).created == len(cases)
     return tool.address.format(name)
 
 
-def _sync(cases: Sequence[Case], address: str, **options: object) -> Report:
-    report = caseport.sync(CaseList(cases), address, **options)
+def _sync(tool: Tool, cases: Sequence[Case], address: str, **options: object) -> Report:
+    report = caseport.sync(CaseList(cases), address, **tool.writing, **options)
     assert report.ok, report.to_dict()
     return report
 
