@@ -57,7 +57,9 @@ def test_a_version_is_pinned_only_when_the_content_changed(atlan):
 
 def test_an_upload_becomes_a_record_backed_dataset(sdk, atlan):
     upload(sdk)
-    atlanai.push_dataset(sdk, "cases", [{"name": "typed", "input": {"text": [1]}, "expected": {"value": 2}}])
+    atlanai.push_dataset(
+        sdk, "cases", [{"name": "typed", "input": {"text": [1]}, "expected": {"value": 2}}]
+    )
     assert counts(caseport.sync("atlan:cases", "atlan:records")) == {"created": 3}
     assert atlan.answers("records") == {"007": "1.10", "b": None, "typed": 2}
     record = atlan.records("records")["007"]
@@ -69,7 +71,11 @@ def test_an_upload_keeps_its_rows_and_columns_when_cases_are_added(sdk):
     assert counts(sync([{**rows(1)[0], "team": "dev"}])) == {"created": 1}
     first, _, added = loaded(sdk)
     assert (first.id, first.input, first.metadata) == ("007", "Hi, there", {"team": "ops"})
-    assert (added.input, added.expected, added.metadata["team"]) == ("Question 0?", "Answer 0", "dev")
+    assert (added.input, added.expected, added.metadata["team"]) == (
+        "Question 0?",
+        "Answer 0",
+        "dev",
+    )
 
 
 def test_an_edit_pushed_with_the_sdk_is_kept(sdk):
@@ -139,7 +145,9 @@ def test_a_backing_holds_for_life(atlan):
         sync(rows(1), backing="csv")
 
 
-@pytest.mark.parametrize("text", ['case_id,text\na,b"c\n', "case_id,text\na,1\na,2\n", "id,text\na,1\n"])
+@pytest.mark.parametrize(
+    "text", ['case_id,text\na,b"c\n', "case_id,text\na,1\na,2\n", "id,text\na,1\n"]
+)
 def test_the_sandbox_refuses_a_file_that_atlan_would(sdk, text):
     with pytest.raises(atlanai.AtlanAPIError) as refusal:
         upload(sdk, text)

@@ -20,7 +20,9 @@ def test_a_dataset_moves_to_another_registry_and_back_with_nothing_added(atlan):
     atlan.add_dataset(input_key="text")
     input = {"text": "Q", "context": "C"}
     for name in "ab":
-        atlan.add_record(name, display_name="Same title", input=input, expected={"facts": [1]}, label="good")
+        atlan.add_record(
+            name, display_name="Same title", input=input, expected={"facts": [1]}, label="good"
+        )
     assert counts(caseport.sync("atlan:cases", "sandbox:copy")) == {"created": 2}
     assert counts(caseport.sync("sandbox:copy", "atlan:cases")) == {"unchanged": 2}
     assert atlan.take_writes() == []
@@ -54,7 +56,10 @@ def test_every_dataset_moves_and_one_that_fails_stops_no_other(account, run):
     account.quirks = [always(lambda r: account.dataset("broken")["id"] in r.url.path, refuse(500))]
     result = run("sync", "atlan:*", "sandbox:")
     assert result.exit_code == 1
-    assert [line.split()[-1] for line in result.stdout.splitlines() if "sandbox:b" in line] == ["ok", "stopped"]
+    assert [line.split()[-1] for line in result.stdout.splitlines() if "sandbox:b" in line] == [
+        "ok",
+        "stopped",
+    ]
     assert {d.name: d.cases for d in caseport.ls("sandbox:")} == {"billing": 2, "support-faq-v2": 1}
 
     account.quirks = []

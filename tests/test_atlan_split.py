@@ -15,7 +15,9 @@ def small_parts(monkeypatch):
 
 def places(atlan):
     names = [dataset["name"] for dataset in atlan.api.get(DATASETS).json()["items"]]
-    found = [(key, (name, record["id"])) for name in names for key, record in atlan.records(name).items()]
+    found = [
+        (key, (name, record["id"])) for name in names for key, record in atlan.records(name).items()
+    ]
     assert len(dict(found)) == len(found), "a key is in two parts"
     return dict(found)
 
@@ -29,7 +31,9 @@ def test_it_is_offered_and_then_reads_back_as_one(atlan):
         sync(rows(25))
     assert counts(sync(rows(25), split=True)) == {"created": 25}
     assert sizes(atlan, "cases", "cases-2", "cases-3") == [10, 10, 5]
-    assert [case.key for case in caseport.preview("atlan:cases").cases] == [r["id"] for r in rows(25)]
+    assert [case.key for case in caseport.preview("atlan:cases").cases] == [
+        r["id"] for r in rows(25)
+    ]
     assert [(dataset.name, dataset.cases) for dataset in caseport.ls("atlan:")] == [("cases", 25)]
     atlan.take_writes()
     assert (counts(sync(rows(25))), atlan.take_writes()) == ({"unchanged": 25}, [])

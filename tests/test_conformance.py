@@ -19,7 +19,7 @@ PAGE = 3
 
 
 class Server:
-    """Datasets of rows. Adding only appends, and listing a dataset gives null if it is absent."""
+    """Datasets of rows. Adding only appends. An absent dataset is listed as null."""
 
     def __init__(self):
         self.datasets = defaultdict(dict)
@@ -52,7 +52,8 @@ class Sound(Target):
         return len(page) < PAGE
 
     def read(self):
-        if (rows := page := self.page(0)) is None:
+        rows = page = self.page(0)
+        if rows is None:
             return Holdings()
         while not self.is_last(page):
             rows = rows + (page := self.page(len(rows)))

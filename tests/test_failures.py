@@ -192,13 +192,18 @@ def test_a_precondition_that_always_fails_is_soon_given_up(atlan):
 
 def test_a_firewall_that_blocks_one_case_costs_one_row(atlan):
     page = httpx.Response(403, html="<h1>Request blocked</h1>")
-    atlan.quirks = [always(lambda request: b"Question 37?" in request.content, lambda request, forward: page)]
+    atlan.quirks = [
+        always(lambda request: b"Question 37?" in request.content, lambda request, forward: page)
+    ]
     assert counts(sync(rows(100))) == {"created": 99, "rejected": 1}
 
 
 def test_a_listing_that_lags_does_not_pass_for_an_archive(atlan):
     empty = httpx.Response(200, json={"items": [], "page": {"limit": 500, "offset": 0, "total": 0}})
-    atlan.quirks = [once(is_bulk, time_out_after_commit), once(is_listing, lambda request, forward: empty)]
+    atlan.quirks = [
+        once(is_bulk, time_out_after_commit),
+        once(is_listing, lambda request, forward: empty),
+    ]
     assert counts(sync(rows(5))) == {"created": 5}
 
 

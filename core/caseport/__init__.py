@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from caseport.api import ls, preview, sync, verify
+    from caseport.api import init, ls, preview, run, schedule, sync, verify
     from caseport.case import Case
     from caseport.errors import CaseportError, GuardError, ServiceError, SourceError, UsageError
     from caseport.report import Preview, Report
@@ -18,8 +18,11 @@ __all__ = [
     "ServiceError",
     "SourceError",
     "UsageError",
+    "init",
     "ls",
     "preview",
+    "run",
+    "schedule",
     "sync",
     "verify",
 ]

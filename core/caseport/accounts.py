@@ -11,7 +11,7 @@ from caseport import plugins
 from caseport.adapter import Context, Dataset
 from caseport.apply import Progress
 from caseport.engine import Job, run_sync
-from caseport.errors import CaseportError, SourceError, Unavailable, UsageError
+from caseport.errors import CaseportError, GuardError, SourceError, Unavailable, UsageError
 from caseport.options import SyncOptions
 from caseport.outputs import check_outputs, write_outputs
 from caseport.report import Report
@@ -29,7 +29,12 @@ def list_datasets(
         raise UsageError(f"{address!r} cannot be listed. Name a tool, as in atlan: or sandbox:.")
     with ExitStack() as cleanup:
         found = list(datasets(Context(options or SyncOptions(), cleanup, environ)))
-    matching = [d for d in found if pattern in ("", d.name, d.id) or fnmatchcase(d.name, pattern)]
+    matching = [
+        dataset
+        for dataset in found
+        if pattern in ("", dataset.name, dataset.id)
+        or any(fnmatchcase(name, pattern) for name in (dataset.name, dataset.address or dataset.name))
+    ]
     return sorted(matching, key=lambda dataset: dataset.name)
 
 
@@ -39,7 +44,14 @@ def run_all(job: Job, progress: Progress = lambda done, total: None) -> Report:
     if is_many(job):
         report = Report.of_parts(str(job.source), str(job.target), _run_each(expand(job), progress))
     else:
-        report = run_sync(job, progress)
+        try:
+            report = run_sync(job, progress)
+        except GuardError as guard:
+            # Whoever must decide on --force needs to see the plan.
+            if guard.report:
+                stopped = replace(guard.report, errors=[str(guard)], stopped_by=guard)
+                write_outputs(job.options, stopped)
+            raise
     write_outputs(job.options, report)
     return report
 

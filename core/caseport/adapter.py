@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from typing import IO, Any, TypeAlias
@@ -95,5 +95,8 @@ class Adapter:
     """The name to give a dataset that another tool has under this title."""
     settings: Mapping[str, str] = field(default_factory=dict)
     """The names that `--set` takes, and what each does."""
+    variables: Sequence[str] = ()
+    """The environment variables that it needs, for `schedule --emit` to name."""
+    optional_variables: Sequence[str] = ()
     serve: Callable[[int, Context, Callable[[Mapping[str, str]], None]], None] | None = None
     """Serves the tool on a loopback port, and calls back with the variables that reach it."""

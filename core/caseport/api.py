@@ -1,10 +1,19 @@
 """The Python API: the command line's verbs, with its options as keyword arguments."""
 
+import os
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
 from caseport.accounts import list_datasets, run_all
 from caseport.adapter import AnySource, AnyTarget, Dataset
 from caseport.engine import Job, run_preview
 from caseport.options import ReadOptions, SyncOptions, VerifyOptions
 from caseport.report import Preview, Report
+
+if TYPE_CHECKING:
+    from caseport.jobs.init import Written
 
 
 def sync(source: AnySource, target: AnyTarget, **options: object) -> Report:
@@ -30,3 +39,50 @@ def preview(source: AnySource, **options: object) -> Preview:
 def ls(tool: str) -> list[Dataset]:
     """List the datasets of a tool, as in `ls("atlan:")`."""
     return list_datasets(tool)
+
+
+def run(
+    file: str | os.PathLike[str],
+    *jobs: str,
+    dry_run: bool = False,
+    report: str | os.PathLike[str] | None = None,
+) -> Report:
+    """Run a job file's jobs once, or only the named ones. Each job's report is in `parts`.
+
+    It raises only if the file is wrong. A job that cannot start has `stopped_by` set.
+    """
+    from caseport.jobs.file import JobFile
+    from caseport.jobs.run import run_jobs
+
+    return run_jobs(
+        JobFile.load(file, jobs), dry_run=dry_run, report=Path(report) if report else None
+    )
+
+
+def init(
+    source: str | os.PathLike[str],
+    target: str | os.PathLike[str],
+    *,
+    file: str | os.PathLike[str] = "caseport.yaml",
+    force: bool = False,
+    **options: object,
+) -> "Written":
+    """Write a job file that syncs `source` to `target` every night. See the result's `warnings`."""
+    from caseport.jobs.init import init
+
+    return init(
+        os.fspath(source), os.fspath(target), Path(file), ReadOptions.parse(options), force=force
+    )
+
+
+def schedule(
+    file: str | os.PathLike[str],
+    *jobs: str,
+    stop: threading.Event | None = None,
+    on_report: Callable[[Report], None] = lambda report: None,
+) -> None:
+    """Run a job file's jobs on time, until `stop` is set."""
+    from caseport.jobs.file import JobFile
+    from caseport.jobs.scheduler import run_on_schedule
+
+    run_on_schedule(JobFile.load(file, jobs), stop or threading.Event(), on_report)

@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import TypeVar
 
 from caseport import log, plugins
@@ -70,6 +71,7 @@ def run_sync(job: Job, progress: Progress) -> Report:
             dry_run=True,
             out_of_step=verifies and plan.writes,
             notes=plan.notes,
+            source_path=_path_of(job.source),
             redacted=reading.privacy is not None,
         )
         if reason := objection(plan, options, listed.target):
@@ -100,6 +102,11 @@ def run_preview(
         entries=sorted(reading.dropped, key=lambda entry: entry.position or 0),
         notes=reading.notes,
     )
+
+
+def _path_of(source: AnySource) -> Path | None:
+    is_file = isinstance(source, str | Path) and os.path.isfile(source)  # noqa: PTH113
+    return Path(str(source)) if is_file else None
 
 
 def _list(job: Job, context: Context) -> _Listing:

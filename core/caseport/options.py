@@ -18,7 +18,9 @@ def _one_or_many(value: object) -> object:
     return [value] if isinstance(value, str) else value
 
 
-Names = Annotated[Sequence[str], BeforeValidator(_one_or_many)]
+Names = Annotated[
+    Sequence[str], BeforeValidator(_one_or_many, json_schema_input_type=str | list[str])
+]
 Text = Annotated[str, Field(min_length=1)]
 
 
@@ -118,7 +120,7 @@ class ReadOptions(BaseModel):
             raise UsageError(first["msg"].removeprefix("Value error, "))
         name = str(first["loc"][0])
         if name in cls.model_fields:
-            raise UsageError(f"{flag(name)}: {first['msg']}")
+            raise UsageError(f"{flag(name)}: {first['msg'].removeprefix('Value error, ')}.")
         close = get_close_matches(name, cls.model_fields, n=1)
         hint = f"Did you mean {close[0]!r}?" if close else f"Use {', '.join(cls.model_fields)}."
         raise UsageError(f"There is no option {name!r}. {hint}")
@@ -145,6 +147,9 @@ class VerifyOptions(ReadOptions):
     )
     rejects: Path | None = Field(
         default=None, title="FILE", description="Write rejected rows to this JSON Lines file."
+    )
+    report: Path | None = Field(
+        default=None, title="FILE.html", description="Write the report as a web page."
     )
 
 

@@ -15,6 +15,12 @@ def check_outputs(options: VerifyOptions, *addresses: object) -> None:
     """Refuse, before any write, a path that would fail or that holds something else."""
     if options.rejects:
         check_output("--rejects", options.rejects, is_rejects_file, *addresses)
+    if options.report:
+        from caseport.html import SIGNATURE
+
+        start = SIGNATURE.encode()
+        others = (*addresses, options.rejects)
+        check_output("--report", options.report, lambda f: f.read(len(start)) == start, *others)
 
 
 def check_output(
@@ -39,8 +45,12 @@ def check_output(
 
 def write_outputs(options: VerifyOptions, report: Report) -> None:
     """A file that cannot be written is an error in the report."""
-    if options.rejects:
-        try:
+    try:
+        if options.rejects:
             write_rejects(options.rejects, report)
-        except OSError as error:
-            report.errors.append(f"--rejects {options.rejects}: {error.strerror}.")
+        if options.report:
+            from caseport.html import write_page
+
+            write_page(options.report, report)
+    except OSError as error:
+        report.errors.append(f"{error.filename or 'A report'} was not written: {error.strerror}.")

@@ -1,13 +1,19 @@
 """What a run did, or would do."""
 
+import re
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from caseport.case import Case
 from caseport.entry import SAME_AS, Entry, Outcome
 from caseport.errors import CaseportError
 from caseport.values import Json
+
+if TYPE_CHECKING:
+    import pandas
 
 ROW_OUTCOMES = tuple(Outcome)[:8]
 
@@ -44,6 +50,8 @@ class Report:
     """Why it ended before any write. A run on its own raises this instead."""
     parts: list["Report"] = field(default_factory=list)
     """The report of each dataset or job, where there were several."""
+    job: str | None = None
+    source_path: Path | None = None
 
     read = _Count()
     created = _Count()
@@ -60,6 +68,7 @@ class Report:
     @classmethod
     def of_stop(cls, source: str, target: str, error: CaseportError) -> "Report":
         """A run, among several, that could not start."""
+        source, target = (_without_secrets(address) for address in (source, target))
         return cls(source, target, {}, [], dry_run=True, errors=[str(error)], stopped_by=error)
 
     @classmethod
@@ -72,10 +81,26 @@ class Report:
             [entry for part in parts for entry in part.entries],
             dry_run=all(part.dry_run for part in parts),
             out_of_step=any(part.out_of_step for part in parts),
-            errors=[f"{part.source}: {error}" for part in parts for error in part.errors],
+            errors=[
+                f"{part.job or part.source}: {error}" for part in parts for error in part.errors
+            ],
             stopped_by=parts[0].stopped_by if all(part.stopped_by for part in parts) else None,
             parts=parts,
         )
+
+    def leaves(self) -> list["Report"]:
+        """The report of each single sync, with the name of its job."""
+        found = [leaf for part in self.parts for leaf in part.leaves()] or [self]
+        return [
+            replace(leaf, job=self.job) if self.job != leaf.job and self.job else leaf
+            for leaf in found
+        ]
+
+    def own_errors(self) -> list[str]:
+        """Of a sum of runs, the errors that belong to no single sync."""
+        inherited = sum(len(part.errors) for part in self.parts)
+        nested = [error for part in self.parts if part.parts for error in part.own_errors()]
+        return [*nested, *self.errors[inherited:]]
 
     @property
     def skipped_by_reason(self) -> dict[str, int]:
@@ -109,6 +134,8 @@ class Report:
             **self.counts,
             "ok": self.ok,
             "dry_run": self.dry_run,
+            "exit_code": self.exit_code,
+            "job": self.job,
             "source": self.source,
             "target": self.target,
             "mapping": self.mapping,
@@ -143,10 +170,23 @@ class Preview:
         """Whether no row is rejected."""
         return all(entry.outcome is not Outcome.REJECTED for entry in self.entries)
 
+    def to_dataframe(self) -> "pandas.DataFrame":
+        """One row for each case. Values keep their Python types, so large integers stay exact."""
+        import pandas
+
+        parts = ["key", "input", "expected", "categories", "label", "description", "extra"]
+        rows = [[getattr(case, part) for part in parts] for case in self.cases]
+        return pandas.DataFrame(rows, columns=parts, dtype=object)
+
     def __repr__(self) -> str:
         return (
             f"<Preview of {self.source!r}: {len(self.cases)} cases, {len(self.entries)} other rows>"
         )
+
+
+def _without_secrets(address: str) -> str:
+    """A URL's query or password may be its credential."""
+    return re.sub(r"(?<=://)[^/]*@|[?#].*", "", address) if "://" in address else address
 
 
 def skips_by_reason(entries: list[Entry]) -> dict[str, int]:

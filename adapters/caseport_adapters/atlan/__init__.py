@@ -1,5 +1,7 @@
 """The Atlan eval registry."""
 
+from dataclasses import replace
+
 from caseport.kit import Adapter, Context
 from caseport_adapters.atlan.registry import Registry
 from caseport_adapters.atlan.tool import registry_adapter
@@ -15,4 +17,8 @@ def _connect(context: Context) -> Registry:
     return Registry.connect(context, base_url, api_key, workspace)
 
 
-adapter: Adapter = registry_adapter("atlan", _connect)
+adapter: Adapter = replace(
+    registry_adapter("atlan", _connect),
+    variables=("ATLAN_API_KEY", "ATLAN_WORKSPACE_ID"),
+    optional_variables=("ATLAN_BASE_URL",),
+)

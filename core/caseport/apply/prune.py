@@ -44,8 +44,7 @@ def _prune(run: Run, access: Access, record: Record, start: float) -> Entry:
             entry = _left(record, EDITED_SO_SPARED)
         elif current and access.target.archive(current):
             run.errors.append(
-                f"Someone edited {record.key!r} in the moment before it was archived. "
-                f"The edit is in the archived record {record.id}."
+                f"Someone edited {record.id} in the moment before it was archived, with that edit."
             )
     except Denied:
         raise

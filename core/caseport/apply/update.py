@@ -62,7 +62,7 @@ class _Update:
         except ServiceError as error:
             if self._overwritten:
                 self._run.errors.append(
-                    f"An edit to {self._entry.key!r} was overwritten and could not be put back. "
+                    f"An edit to {self._entry.record_id} was overwritten and not put back. "
                     "It is in the record's version history."
                 )
             if isinstance(error, Denied):

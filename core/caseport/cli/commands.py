@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import asdict
 from typing import Any
@@ -10,8 +10,9 @@ from typing import Any
 import click
 from click.shell_completion import shell_complete
 
+from caseport.cli import job_commands
 from caseport.cli.logs import log_options
-from caseport.cli.params import complete_address, options_of, parsed
+from caseport.cli.params import address, json_option, options_of, parsed
 from caseport.errors import CaseportError, GuardError
 from caseport.options import ReadOptions, SyncOptions, VerifyOptions
 
@@ -51,25 +52,24 @@ def cli() -> None:
     An address is a path, - for standard input, or tool:name.
       caseport sync cases.csv sandbox:support    rehearse on this machine
       caseport sync cases.csv atlan:support      write to the Atlan registry
+      caseport sync 'langsmith:*' atlan:         move a whole account
+      caseport sync zendesk:acme atlan:inbox     turn tickets into cases
+      caseport init cases.csv atlan:support      set up a nightly sync
 
     \b
     Exit status: 0 done; 1 some cases need attention; 2 stopped before any write.
     """
 
 
-def _address(name: str) -> Callable[[Any], Any]:
-    return click.argument(name, shell_complete=complete_address)
-
-
-def _json_option(help: str) -> Callable[[Any], Any]:
-    return click.option("--json", "as_json", is_flag=True, help=help)
+for _command in (job_commands.init, job_commands.run, job_commands.schedule, job_commands.schema):
+    cli.add_command(_command)
 
 
 @cli.command()
-@_address("source")
-@_address("target")
+@address("source")
+@address("target")
 @options_of(SyncOptions)
-@_json_option("Print the report as one JSON object.")
+@json_option("Print the report as one JSON object.")
 @log_options
 def sync(source: str, target: str, as_json: bool, **options: object) -> None:
     """Copy cases from SOURCE to TARGET, and keep reviewers' edits."""
@@ -77,10 +77,10 @@ def sync(source: str, target: str, as_json: bool, **options: object) -> None:
 
 
 @cli.command()
-@_address("source")
-@_address("target")
+@address("source")
+@address("target")
 @options_of(VerifyOptions)
-@_json_option("Print the report as one JSON object.")
+@json_option("Print the report as one JSON object.")
 @log_options
 def verify(source: str, target: str, as_json: bool, **options: object) -> None:
     """Exit with 1 if a sync would write, reject a row or find a conflict."""
@@ -90,24 +90,27 @@ def verify(source: str, target: str, as_json: bool, **options: object) -> None:
 def _compare(source: str, target: str, options: VerifyOptions, as_json: bool) -> None:
     from caseport.accounts import run_all
     from caseport.cli.progress import progress_bar
-    from caseport.cli.show import show_report
+    from caseport.cli.show import add_step_summary, show_report
     from caseport.engine import Job
+    from caseport.report import Report
 
     try:
         with progress_bar() as progress:
             report = run_all(Job(source, target, options), progress)
-    except GuardError as error:
-        if error.report and getattr(options, "dry_run", True):
+    except CaseportError as error:
+        if isinstance(error, GuardError) and error.report and getattr(options, "dry_run", True):
             show_report(error.report, as_json)
+        else:
+            add_step_summary(Report.of_stop(source, target, error))
         raise
     show_report(report, as_json)
     sys.exit(report.exit_code)
 
 
 @cli.command()
-@_address("source")
+@address("source")
 @options_of(ReadOptions)
-@_json_option("Print every case as JSON, one on each line.")
+@json_option("Print every case as JSON, one on each line.")
 @log_options
 def preview(source: str, as_json: bool, **options: object) -> None:
     """Show SOURCE's cases as a task and a scorer would get them."""
@@ -120,8 +123,8 @@ def preview(source: str, as_json: bool, **options: object) -> None:
 
 
 @cli.command()
-@_address("tool")
-@_json_option("Print each dataset as JSON, one on each line.")
+@address("tool")
+@json_option("Print each dataset as JSON, one on each line.")
 @log_options
 def ls(tool: str, as_json: bool) -> None:
     """List the datasets in TOOL, as in `caseport ls atlan:`."""

@@ -33,7 +33,17 @@ def parsed(model: type[_Options], values: dict[str, object]) -> _Options:
     return model.parse({name: values[name] for name in typed})
 
 
-def complete_address(
+def address(name: str) -> Callable[[Any], Any]:
+    """An argument that is a source or a target."""
+    return click.argument(name, shell_complete=_complete_address)
+
+
+def json_option(help: str) -> Callable[[Any], Any]:
+    """`--json`."""
+    return click.option("--json", "as_json", is_flag=True, help=help)
+
+
+def _complete_address(
     context: click.Context, param: click.Parameter, typed: str
 ) -> list[CompletionItem]:
     """Offer the tools that start with what was typed, and otherwise files."""

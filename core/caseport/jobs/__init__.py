@@ -1,0 +1,1 @@
+"""Job files: writing them, running them, and running them on time."""
