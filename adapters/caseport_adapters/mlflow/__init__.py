@@ -1,0 +1,10 @@
+"""MLflow's evaluation datasets. They are a source only: MLflow merges cases that share an input."""
+
+from caseport.kit import Adapter, StoredSource
+from caseport_adapters.mlflow.records import Records
+from caseport_adapters.mlflow.server import Server
+
+adapter = Adapter(
+    source=lambda name, context: StoredSource("mlflow", name, Records(Server(context), name)),
+    datasets=lambda context: [found.summary for found in Server(context).datasets()],
+)
