@@ -10,7 +10,14 @@ import pytest
 
 from caseport import plugins
 from caseport.kit import (
-    Adapter, Holdings, Http, Marker, Record, ServiceError, StoredSource, Target,
+    Adapter,
+    Holdings,
+    Http,
+    Marker,
+    Record,
+    ServiceError,
+    StoredSource,
+    Target,
 )
 from caseport.testing import Conformance, Tool
 
@@ -28,7 +35,11 @@ class Server:
         name, _, id = request.url.path[1:].partition("/")
         if request.method == "GET":
             start = int(request.url.params["start"])
-            rows = [*self.datasets[name].items()][start : start + PAGE] if name in self.datasets else None
+            rows = (
+                [*self.datasets[name].items()][start : start + PAGE]
+                if name in self.datasets
+                else None
+            )
             return httpx.Response(200, content=json.dumps(rows))
         if request.method == "DELETE":
             self.datasets[name].pop(id, None)
@@ -57,12 +68,16 @@ class Sound(Target):
             return Holdings()
         while not self.is_last(page):
             rows = rows + (page := self.page(len(rows)))
-        records = [Record(id, note["key"], fields, Marker.from_json(note)) for id, (fields, note) in rows]
+        records = [
+            Record(id, note["key"], fields, Marker.from_json(note)) for id, (fields, note) in rows
+        ]
         return Holdings(records, self.name)
 
     def put(self, id, rows):
         body = [[fields, marker.to_json()] for fields, marker in rows]
-        return self.http.request("POST", f"/{self.name}/{id}", body=body, safe_to_resend=self.resends).data
+        return self.http.request(
+            "POST", f"/{self.name}/{id}", body=body, safe_to_resend=self.resends
+        ).data
 
     def prepare(self, cases, input_name):
         pass
@@ -121,7 +136,9 @@ class UpdatesByReplacing(Sound):
 
 class TrustsItsOwnCopy(Sound):
     def update(self, record, fields, marker):
-        self.put(record.id, [(fields, Marker.of(marker.source, marker.key, fields, self.stored_form))])
+        self.put(
+            record.id, [(fields, Marker.of(marker.source, marker.key, fields, self.stored_form))]
+        )
 
 
 class ResendsAnAppend(Sound):
@@ -137,7 +154,9 @@ def install(monkeypatch, kind):
     transport = httpx.MockTransport(Server().handle)
 
     def target(name, context):
-        return kind(Http("Toy", "http://localhost", headers={}, secrets=[KEY], transport=transport), name)
+        return kind(
+            Http("Toy", "http://localhost", headers={}, secrets=[KEY], transport=transport), name
+        )
 
     adapter = Adapter(source=lambda n, c: StoredSource("toy", n, target(n, c)), target=target)
     monkeypatch.setattr(plugins, "load", lambda tool: adapter)
@@ -165,7 +184,9 @@ CAUGHT_BY = {
 
 
 def test_every_check_has_a_broken_adapter():
-    assert set(CAUGHT_BY.values()) == {name for name in vars(Conformance) if name.startswith("test")}
+    assert set(CAUGHT_BY.values()) == {
+        name for name in vars(Conformance) if name.startswith("test")
+    }
 
 
 @pytest.mark.parametrize(("broken", "check"), CAUGHT_BY.items())

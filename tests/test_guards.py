@@ -140,7 +140,7 @@ def test_an_edit_in_the_last_moment_before_an_archive_is_reported(synced):
     synced.quirks = [once(is_archive, after(lambda: synced.edit("k19", label="good")))]
     report = sync(rows(19), prune=True)
     assert not report.ok
-    assert "Someone edited 'k19'" in report.errors[0]
+    assert report.entries[-1].record_id in report.errors[0]
 
 
 def test_nothing_is_archived_unless_the_ledger_says_so_first(synced):

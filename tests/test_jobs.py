@@ -80,7 +80,9 @@ def test_one_jobs_failure_stops_no_other_and_the_status_is_the_worst(atlan, run)
     file = job_file(gone=job(source="gone.csv"), cases=job(rejects="rejects.jsonl"))
     result = run("run", file, "--json")
     assert result.exit_code == 2
-    assert [(p["job"], p["exit_code"], p["created"]) for p in json.loads(result.stdout)["parts"]] == [
+    assert [
+        (p["job"], p["exit_code"], p["created"]) for p in json.loads(result.stdout)["parts"]
+    ] == [
         ("gone", 2, 0),
         ("cases", 1, 2),
     ]
@@ -113,7 +115,9 @@ def test_trouble_is_told_without_case_content(atlan, heard, run, monkeypatch):
     monkeypatch.setenv("GITHUB_STEP_SUMMARY", "summary.md")
     source = [{"question": f"Private {n}", "answer": "Private"} for n in range(3)]
     write("evals/<!channel>.jsonl", source)
-    file = job_file(a=job(source="<!channel>.jsonl", key="question", webhook_env="HOOK", ping_env="PING"))
+    file = job_file(
+        a=job(source="<!channel>.jsonl", key="question", webhook_env="HOOK", ping_env="PING")
+    )
     run("run", file, "--dry-run")
     run("run", file)
     assert [request.url.path for request in heard] == ["/ping/s3cret"]
@@ -174,12 +178,15 @@ def test_thirty_nights(atlan, spawn, monkeypatch, tmp_path):
             process = spawn("run", file)
             assert process.wait(60) == -signal.SIGKILL
         elif night in (6, 21):
-            atlan.quirks = [always(lambda request: night == 6 or request.method != "GET", refuse(503))]
+            spared = "GET" if night == 21 else None
+            atlan.quirks = [always(lambda r, spared=spared: r.method != spared, refuse(503))]
             assert not caseport.run(file).ok
         else:
             atlan.quirks = []
             assert caseport.run(file).ok
             assert bool(atlan.take_writes()) == is_behind
-            assert atlan.answers() == {key: row["answer"] for key, row in source.items()} | corrected
+            assert (
+                atlan.answers() == {key: row["answer"] for key, row in source.items()} | corrected
+            )
             is_behind = False
     assert corrected

@@ -14,7 +14,10 @@ MARKUP = "</script><img src=http://127.0.0.1:9/x onerror=alert(1)><b>bold</b>"
 def test_the_page_replaces_only_an_earlier_page(run):
     Path("notes.html").write_text("<p>Mine</p>")
     for path, status in [("report.html", 0), ("report.html", 0), ("notes.html", 2)]:
-        assert run("sync", "-", "sandbox:a", "--report", path, stdin="question\nQ\n").exit_code == status
+        assert (
+            run("sync", "-", "sandbox:a", "--report", path, stdin="question\nQ\n").exit_code
+            == status
+        )
     assert Path("notes.html").read_text() == "<p>Mine</p>"
 
 
@@ -63,7 +66,10 @@ def test_diffs_conflicts_and_rejects_are_shown_as_text(atlan, show):
 
     page = show()
     updated, conflict = page.locator("article.updated"), page.locator("article.conflicts")
-    assert (updated.locator("del").inner_text(), updated.locator("ins").inner_text()) == ("five", "ten")
+    assert (updated.locator("del").inner_text(), updated.locator("ins").inner_text()) == (
+        "five",
+        "ten",
+    )
     assert conflict.locator(".sides .value").all_inner_texts() == [MARKUP, "Refunds take ten days."]
     assert "18446744073709551617" in page.locator("article.rejected").inner_text()
     assert updated.locator("a").get_attribute("href") == "./cases.jsonl#L1"

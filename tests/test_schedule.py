@@ -1,9 +1,9 @@
 """Running on time, and handing jobs to other schedulers."""
 
 import re
-import sys
 import signal
 import subprocess
+import sys
 import threading
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -42,14 +42,20 @@ def file():
 def runs(expression, start, count):
     moment, zone = datetime.fromisoformat(start), ZoneInfo("Europe/Berlin")
     schedule = Schedule(expression, zone.key)
-    return [f"{(moment := schedule.after(moment)).astimezone(zone):%d %H:%M%z}" for _ in range(count)]
+    return [
+        f"{(moment := schedule.after(moment)).astimezone(zone):%d %H:%M%z}" for _ in range(count)
+    ]
 
 
 def test_a_time_that_a_clock_change_skips_or_repeats_comes_once():
     assert runs("30 2 * * *", "2027-03-27T12:00Z", 2) == ["28 03:00+0200", "29 02:30+0200"]
     assert runs("30 2 * * *", "2027-10-30T12:00Z", 2) == ["31 02:30+0200", "01 02:30+0100"]
     assert runs("30 2 * * *", "2027-10-31T01:10Z", 1) == ["01 02:30+0100"]
-    assert runs("0 * * * *", "2027-10-30T23:30Z", 3) == ["31 02:00+0200", "31 02:00+0100", "31 03:00+0100"]
+    assert runs("0 * * * *", "2027-10-30T23:30Z", 3) == [
+        "31 02:00+0200",
+        "31 02:00+0100",
+        "31 03:00+0100",
+    ]
 
 
 def test_missed_times_catch_up_once_and_a_job_never_overlaps_itself(file, monkeypatch):
@@ -104,7 +110,12 @@ main()
 
 @pytest.mark.parametrize(
     ("kind", "forbids_overlap"),
-    [("github", "concurrency"), ("systemd", "oneshot"), ("cron", "flock -n"), ("kubernetes", "Forbid")],
+    [
+        ("github", "concurrency"),
+        ("systemd", "oneshot"),
+        ("cron", "flock -n"),
+        ("kubernetes", "Forbid"),
+    ],
 )
 def test_emitted_files_name_the_secrets_and_forbid_overlap(file, run, atlan, kind, forbids_overlap):
     text = run("schedule", file, "--emit", kind).stdout
@@ -120,13 +131,23 @@ def test_the_cron_line_runs_the_job(file, run, tmp_path):
     line = run("schedule", file, "--emit", "cron").stdout.splitlines()[-1]
     command = line.split(" ", 5)[5]
     assert "%" not in command.replace(r"\%", "")
-    subprocess.run(command.replace(r"\%", "%"), shell=True, check=True, env={"HOME": tmp_path, "PATH": "/usr/bin:/bin"})
+    subprocess.run(
+        command.replace(r"\%", "%"),
+        shell=True,
+        check=True,
+        env={"HOME": tmp_path, "PATH": "/usr/bin:/bin"},
+    )
     assert Path("cron.db").exists()
 
 
 def test_kubernetes_gets_one_cron_job_for_each_job(file, run):
-    first, second = (d.value for d in load_yaml(run("schedule", file, "--emit", "kubernetes").stdout))
-    assert (first["spec"]["schedule"], second["metadata"]["name"]) == ("30 2 1 * 0,1", "caseport-move")
+    first, second = (
+        d.value for d in load_yaml(run("schedule", file, "--emit", "kubernetes").stdout)
+    )
+    assert (first["spec"]["schedule"], second["metadata"]["name"]) == (
+        "30 2 1 * 0,1",
+        "caseport-move",
+    )
     assert first["metadata"]["name"].startswith("caseport-nightly-1-")
 
 
@@ -139,14 +160,18 @@ def test_actionlint_accepts_the_workflow(file, run):
 @pytest.mark.tools
 def test_systemd_accepts_the_units_and_agrees_on_the_times(file, run):
     run("schedule", file, "--emit", "systemd", "--into", "out")
-    checked = subprocess.run(["systemd-analyze", "verify", *Path("out").iterdir()], capture_output=True, text=True)
+    checked = subprocess.run(
+        ["systemd-analyze", "verify", *Path("out").iterdir()], capture_output=True, text=True
+    )
     assert (checked.returncode, checked.stderr) == (0, "")
 
     start = datetime(2027, 1, 2, tzinfo=UTC)
     for expression in ("30 2 1 * 1,7", "*/20 9-10 * jan mon-fri", "0 0 */10 * 5"):
         schedule = Schedule(expression, "Europe/Berlin")
         command = ["systemd-analyze", "calendar", "--iterations=8", f"--base-time={start:%F} UTC"]
-        shown = subprocess.check_output([*command, *schedule.on_calendar()], text=True, env={"TZ": "UTC"})
+        shown = subprocess.check_output(
+            [*command, *schedule.on_calendar()], text=True, env={"TZ": "UTC"}
+        )
         theirs = sorted(set(re.findall(r"\w{3} (\S+ \S+) UTC", shown)))[:8]
         moment = start
         assert theirs == [f"{(moment := schedule.after(moment)):%F %T}" for _ in range(8)]

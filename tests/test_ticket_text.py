@@ -39,13 +39,16 @@ def test_real_text_stays(text):
 
 
 def test_replies_between_quoted_lines_stay():
-    mail = "See below.\nOn 2 Nov 2026, Support wrote:\n> Which plan?\nPro.\n> Which browser?\nFirefox."
+    mail = (
+        "See below.\nOn 2 Nov 2026, Support wrote:\n> Which plan?\nPro.\n> Which browser?\nFirefox."
+    )
     assert without_mail_trail(mail).split() == ["See", "below.", "Pro.", "Firefox."]
 
 
 def test_html_keeps_links_lists_and_code():
     html = (
-        "<style>p {}</style><p>Mail a_b@example.com&nbsp;or see <a href='https://example.com/x'>this</a>"
+        "<style>p {}</style><p>Mail a_b@example.com&nbsp;or see "
+        "<a href='https://example.com/x'>this</a>"
         "</p><ul><li>one</li></ul><pre>a  = 1</pre><img src='https://example.com/i?token=t'>"
         "<div class='gmail_quote'>Earlier text</div>"
     )

@@ -19,7 +19,9 @@ QUESTION, ANSWER = "My export has no rows.", "Clear the date filter."
 @pytest.fixture
 def desk(monkeypatch, atlan):
     helpdesk, load = Helpdesk(), plugins.load
-    monkeypatch.setattr(plugins, "load", lambda tool: helpdesk.adapter() if tool == "desk" else load(tool))
+    monkeypatch.setattr(
+        plugins, "load", lambda tool: helpdesk.adapter() if tool == "desk" else load(tool)
+    )
     return helpdesk
 
 
@@ -32,13 +34,22 @@ def test_the_default_case(desk, atlan):
     desk.put(2, QUESTION, ANSWER, resolved=False)
     desk.put(3, QUESTION, "Is there anything else?")
     report = night()
-    assert report.skipped_by_reason == {"it is not resolved": 1, "it has no public answer from staff": 1}
+    assert report.skipped_by_reason == {
+        "it is not resolved": 1,
+        "it has no public answer from staff": 1,
+    }
     assert "90 days" in report.notes[0]
     assert sorted(desk.threads_read) == ["3", "4155550123"]
     [record] = atlan.listing()
-    assert (record["input"], record["expected"]) == ({"question": f"Empty file\n\n{QUESTION}"}, {"value": ANSWER})
+    assert (record["input"], record["expected"]) == (
+        {"question": f"Empty file\n\n{QUESTION}"},
+        {"value": ANSWER},
+    )
     assert (record["categories"], record["label"]) == (["export"], "needs_review")
-    assert (record["source_uri"], record["source_ref"]) == ("https://desk.example/4155550123", "desk:acme#4155550123")
+    assert (record["source_uri"], record["source_ref"]) == (
+        "https://desk.example/4155550123",
+        "desk:acme#4155550123",
+    )
     assert list(record["extra"]) == ["_caseport"]
 
 
@@ -74,18 +85,31 @@ def test_personal_data_is_in_no_output(desk, atlan, run):
         desk.put(id, question, answer, people=["Imke Example"], tags=["imke@example.com"])
     atlan.quirks = [always(lambda request: b"Refused" in request.content, refuse(422))]
     files = ["--rejects", "rejects.jsonl", "--report", "report.html"]
-    said = run("preview", "desk:acme").output + run("sync", "desk:acme", "atlan:cases", "-v", *files).output
+    said = (
+        run("preview", "desk:acme").output
+        + run("sync", "desk:acme", "atlan:cases", "-v", *files).output
+    )
     atlan.edit("1", expected={"value": "Ask imke@example.com."})
     said += run("verify", "desk:acme", "atlan:cases", "--json").output
     said += Path("report.html").read_text() + "".join(r.content.decode() for r in atlan.requests)
     assert [text for text in private if text in said] == []
-    assert atlan.records()["1"]["input"]["question"].startswith("[NAME_1] here, [EMAIL_1]. Order 77120934")
-    assert json.loads(Path("rejects.jsonl").read_text()).keys() == {"line", "source", "place", "key", "reason"}
+    assert atlan.records()["1"]["input"]["question"].startswith(
+        "[NAME_1] here, [EMAIL_1]. Order 77120934"
+    )
+    assert json.loads(Path("rejects.jsonl").read_text()).keys() == {
+        "line",
+        "source",
+        "place",
+        "key",
+        "reason",
+    }
 
 
 def test_a_mapping_redacts_any_source_keys_included():
     Path("m.yaml").write_text("redact:\n  patterns:\n    ACCOUNT: 'ACC-\\d+'\n")
-    source = [{"id": f"{n}@example.com", "question": f"ACC-{n} is locked", "answer": "A"} for n in (1, 2)]
+    source = [
+        {"id": f"{n}@example.com", "question": f"ACC-{n} is locked", "answer": "A"} for n in (1, 2)
+    ]
     cases = caseport.preview(upload(source), mapping="m.yaml").cases
     assert [case.input for case in cases] == ["[ACCOUNT_1] is locked"] * 2
     assert len({case.key for case in cases if "@" not in case.key}) == 2
@@ -145,7 +169,10 @@ def test_an_approval_is_for_the_text_that_was_approved(desk, atlan):
     assert (atlan.records()["1"]["label"], atlan.answers()["1"]) == ("approved", ANSWER)
     desk.put(1, QUESTION, ANSWER, "Still empty.", "Update the app.")
     night()
-    assert (atlan.records()["1"]["label"], atlan.answers()["1"]) == ("needs_review", "Update the app.")
+    assert (atlan.records()["1"]["label"], atlan.answers()["1"]) == (
+        "needs_review",
+        "Update the app.",
+    )
 
 
 @pytest.mark.parametrize(
@@ -163,7 +190,11 @@ def test_text_that_is_made_private_leaves_the_case(desk, atlan, left, members, i
     desk.put(1, *left, **members)
     assert counts(night()) == {"updated": 1}
     record = atlan.records()["1"]
-    assert (record["input"], record.get("expected"), record["label"]) == ({"question": input}, None, "needs_review")
+    assert (record["input"], record.get("expected"), record["label"]) == (
+        {"question": input},
+        None,
+        "needs_review",
+    )
     assert counts(night(full=True)) == {"skipped": 1}
 
 
@@ -195,7 +226,12 @@ def test_the_limit_is_checked_before_any_thread_is_read(desk, monkeypatch):
 def test_only_approved_cases_reach_the_regression_set(desk, atlan, run):
     def both_steps():
         assert run("sync", "desk:acme", "atlan:inbox").exit_code == 0
-        assert run("sync", "atlan:inbox", "atlan:regressions", "--where", "label=approved", "--prune").exit_code == 0
+        assert (
+            run(
+                "sync", "atlan:inbox", "atlan:regressions", "--where", "label=approved", "--prune"
+            ).exit_code
+            == 0
+        )
         return atlan.answers("regressions")
 
     for id in (1, 2):

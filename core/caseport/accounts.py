@@ -33,7 +33,9 @@ def list_datasets(
         dataset
         for dataset in found
         if pattern in ("", dataset.name, dataset.id)
-        or any(fnmatchcase(name, pattern) for name in (dataset.name, dataset.address or dataset.name))
+        or any(
+            fnmatchcase(name, pattern) for name in (dataset.name, dataset.address or dataset.name)
+        )
     ]
     return sorted(matching, key=lambda dataset: dataset.name)
 

@@ -46,7 +46,9 @@ _ERRORS: dict[int, type[ServiceError]] = {
 # httpx logs each URL and each redirect, and a signed one is a credential.
 _url_is_secret = ContextVar("url_is_secret", default=False)
 logging.getLogger("httpx").addFilter(lambda _: not _url_is_secret.get())
-logging.getLogger("httpcore.http11").addFilter(lambda r: "b'location'" not in r.getMessage().lower())
+logging.getLogger("httpcore.http11").addFilter(
+    lambda r: "b'location'" not in r.getMessage().lower()
+)
 
 
 class _NotConnected(Unsettled):

@@ -114,13 +114,15 @@ def _mapper(
             reading.notes.append(f"The file has the shape of the {request.preset!r} preset.")
     spec = request.spec
     mapping = choose_mapping(table, rows, request, options, source.name, reading.are_cases)
-    if table.private and "key" in mapping.parts:
+    if table.private and "key" in mapping.named:
         raise UsageError("A ticket's case is known by the ticket's ID. Leave out the key.")
+    if table.private:
+        mapping.parts.pop("key", None)
     if options.redact or (table.private if spec.redact is None else spec.redact):
         from caseport.mapping.private import Privacy
 
         reading.privacy = Privacy(spec.redact if isinstance(spec.redact, Redaction) else None)
-    mapper = Mapper(mapping, table, options, any(row.id for row in rows), reading.privacy)
+    mapper = Mapper(mapping, table, options, table.private or any(row.id for row in rows), reading.privacy)
     reading.mapping, reading.keyless, reading.relabel = (
         mapper.describe(),
         mapper.keyless,

@@ -72,9 +72,7 @@ def _link_to(path: Path | None, folder: Path) -> str | None:
     if path is None:
         return None
     try:
-        return "./" + quote(
-            Path(os.path.relpath(path, folder)).as_posix(), errors="replace"
-        )
+        return "./" + quote(Path(os.path.relpath(path, folder)).as_posix(), errors="replace")
     except ValueError:  # On another Windows drive.
         return None
 
