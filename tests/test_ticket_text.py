@@ -53,7 +53,8 @@ def test_html_keeps_links_lists_and_code():
         "<div class='gmail_quote'>Earlier text</div>"
     )
     assert from_html(html, is_mail=True) == (
-        "Mail a_b@example.com or see [this](https://example.com/x)\n\n- one\n\n```\na  = 1\n```\n\n[image]"
+        "Mail a_b@example.com or see [this](https://example.com/x)\n\n"
+        "- one\n\n```\na  = 1\n```\n\n[image]"
     )
 
 

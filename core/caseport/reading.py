@@ -122,7 +122,9 @@ def _mapper(
         from caseport.mapping.private import Privacy
 
         reading.privacy = Privacy(spec.redact if isinstance(spec.redact, Redaction) else None)
-    mapper = Mapper(mapping, table, options, table.private or any(row.id for row in rows), reading.privacy)
+    mapper = Mapper(
+        mapping, table, options, table.private or any(row.id for row in rows), reading.privacy
+    )
     reading.mapping, reading.keyless, reading.relabel = (
         mapper.describe(),
         mapper.keyless,
