@@ -1,0 +1,542 @@
+import csv
+import json
+import threading
+import time
+from contextlib import ExitStack
+from email.utils import formatdate
+from pathlib import Path
+
+import httpx
+import pytest
+
+import caseport
+from caseport.errors import Denied, ServiceError, SourceError, UsageError
+from caseport.kit import Context, Source
+from caseport.options import SyncOptions
+from caseport.testing import AWKWARD, Conformance, Tool
+from caseport.testing.wire import on_the_wire
+from caseport_adapters.files.source import FileSource
+from caseport_adapters.jira import jql
+from caseport_adapters.jira.adf import from_adf
+from caseport_adapters.jira.export import as_tickets
+from caseport_adapters.jira.site import _until_reset
+from tests.support.jira import BASIC, EMAIL, MARKER, TOKEN, comment, doc, failure, running
+from tests.support.registry import always, once
+
+ANSWER = "Clear the date filter."
+cloud_only = pytest.mark.parametrize("jira", ["cloud"], indirect=True)
+data_center_only = pytest.mark.parametrize("jira", ["data center"], indirect=True)
+
+
+@pytest.fixture(params=["cloud", "data center"])
+def jira(request, monkeypatch):
+    with running(monkeypatch, cloud=request.param == "cloud") as fake:
+        yield fake
+
+
+def answers(address="jira:HELP", **options):
+    return {case.key: case.expected for case in caseport.preview(address, **options).cases}
+
+
+def reasons(address="jira:HELP", **options):
+    return [entry.reason for entry in caseport.preview(address, **options).entries]
+
+
+def sync(**options):
+    return caseport.sync("jira:HELP", "atlan:cases", **options)
+
+
+def is_search(request):
+    return "/search" in request.url.path
+
+
+def reply(**body):
+    return lambda request, forward: httpx.Response(200, json=body)
+
+
+class TestJira(Conformance):
+    @pytest.fixture
+    def tool(self, jira):
+        class Project(str):
+            def format(self, name):
+                return f"jira:{name.replace('-', '_')}"
+
+        def seed(name, cases):
+            for case in cases:
+                key = name.replace("-", "_").upper()
+                jira.add(case.input, [comment(case.expected)], key, summary=case.input)
+
+        jira.page_size = 4
+        is_text = {"plain", "007", "json text", "formula", "Größe/日本?#%", "curated"}
+        return Tool(
+            Project(),
+            page_size=4,
+            secrets=[TOKEN, BASIC] if jira.cloud else [TOKEN],
+            seed=seed,
+            parts=("input", "expected"),
+            cannot_hold={case.key for case in AWKWARD} - is_text,
+        )
+
+
+def test_atlassians_python_client_reads_the_fake(jira):
+    from atlassian import Jira, ServiceDesk
+
+    id = jira.add(comments=[comment("Note", public=False), comment(ANSWER)])
+    query = jql.query(10000, 0)
+    if jira.cloud:
+        client = Jira(jira.url, username=EMAIL, password=TOKEN, cloud=True, api_version=3)
+        found = client.enhanced_jql(query, fields="summary")
+    else:
+        client = Jira(jira.url, token=TOKEN)
+        found = client.jql(query, fields="summary")
+        shown = ServiceDesk(jira.url, token=TOKEN).get_request_comments(id, internal=False)
+        assert [one["body"] for one in shown] == [ANSWER]
+    assert [issue["fields"]["summary"] for issue in found["issues"]] == ["Empty export"]
+    assert client.project("HELP")["projectTypeKey"] == "service_desk"
+    assert client.issue_get_comments(id)["total"] == 2
+
+
+def test_a_resolved_issue_becomes_a_case(jira):
+    thread = [
+        comment("We use the Priya Natarajan method.", "kokafor"),
+        comment("Seen it.", "pnatarajan", public=False),
+        comment("Kemi Okafor, clear the date filter."),
+        comment("The survey takes one minute.", "robot"),
+    ]
+    id = jira.add(comments=thread, labels=["export"])
+    [case] = caseport.preview("jira:help", set=[] if jira.cloud else "bots=robot").cases
+    assert (case.key, list(case.categories), case.label) == (id, ["export"], "needs_review")
+    assert case.input == "Empty export\n\nMy export has no rows.\n\nWe use the [NAME_1] method."
+    assert case.expected == "[NAME_2], clear the date filter."
+    assert case.provenance.url == "https://jira.acme.example/browse/HELP-0001"
+
+
+def test_nothing_internal_is_in_any_output(jira, atlan, run):
+    hidden = [
+        comment(f"{MARKER} note.", public=False),
+        comment(f"{MARKER} unmarked.", public=None),
+        comment(f"{MARKER} for a role.", visibility={"type": "role", "value": MARKER}),
+    ]
+    id = jira.add(comments=[*hidden, comment(ANSWER), *hidden])
+    jira.add(comments=hidden)
+    jira.add(MARKER, [comment(MARKER)], summary=MARKER, security={"name": MARKER})
+    jira.add(comments=[comment("", body={MARKER: 1}, renderedBody=None)])
+    to = ("jira:HELP", "atlan:cases", "--rejects", "rejects.jsonl")
+    results = [
+        run("preview", "jira:HELP"),
+        run("preview", "jira:HELP", "--json", "--mapping", "ticket-chat"),
+        run("sync", *to, "--dry-run"),
+        run("sync", *to, "--json", "-vv"),
+    ]
+    counts = json.loads(results[-1].stdout)
+    assert (counts["created"], counts["skipped"], counts["rejected"]) == (1, 2, 1)
+    assert atlan.answers() == {id: ANSWER}
+    said = [result.output for result in results] + [Path("rejects.jsonl").read_text()]
+    assert MARKER not in "".join(said + [request.content.decode() for request in atlan.requests])
+
+
+def test_issues_that_give_no_case_are_counted_by_reason(jira):
+    jira.add(done=False)
+    duplicate = jira.add(resolution="Duplicate")
+    jira.add(security={"name": "Staff"})
+    jira.add(comments=[comment("Mine is empty too.", None)], reporter=None)
+    assert reasons() == [
+        "it is not resolved",
+        "its resolution is no fix",
+        "it has a security level",
+        "it has no public answer from staff",
+    ]
+    assert answers(set="skip_resolutions=Spam") == {duplicate: ANSWER}
+
+
+def test_another_customers_comment_is_no_answer(jira):
+    id = jira.add(None, [comment(ANSWER), comment("Mine is empty too.", "tmoreau")])
+    assert answers(set=[] if jira.cloud else "staff=Sven Lindqvist") == {id: ANSWER}
+
+
+def test_a_project_without_customers_needs_an_opt_in(jira):
+    notes = [comment(MARKER, public=False), comment(MARKER, visibility={"type": "group"})]
+    id = jira.add(comments=[comment(ANSWER), *notes], project="DEV")
+    with pytest.raises(SourceError, match="--set unmarked=public"):
+        answers("jira:DEV")
+    with pytest.raises(UsageError, match="only the value"):
+        answers("jira:DEV", set="unmarked=no")
+    assert answers("jira:DEV", set="unmarked=public") == {id: ANSWER}
+
+
+def test_the_opt_in_does_not_open_a_service_projects_notes(jira):
+    id = jira.add(comments=[comment(ANSWER), comment(MARKER, public=None)])
+    assert answers(set="unmarked=public") == {id: ANSWER}
+
+
+def test_a_long_thread_is_read_whole(jira):
+    steps = [f"Step {n}." for n in range(130)]
+    id = jira.add(comments=list(map(comment, steps)))
+    assert answers() == {id: "\n\n".join(steps)}
+
+
+def test_threads_are_fetched_side_by_side(jira):
+    together = threading.Barrier(3, timeout=10)
+
+    def meet(request, forward):
+        together.wait()
+        return forward(request)
+
+    for _ in range(3):
+        jira.add(comments=[comment(ANSWER)] * 21)
+    jira.quirks.append(always(lambda request: request.url.path.endswith("/comment"), meet))
+    assert len(answers()) == 3
+
+
+@data_center_only
+def test_a_desk_that_hides_its_comments_withdraws_nothing(jira, atlan):
+    id = jira.add()
+    sync()
+    jira.is_agent = False
+    assert sync(full=True).rejected == 1
+    assert atlan.answers() == {id: ANSWER}
+
+
+@data_center_only
+def test_an_issue_that_is_no_request_is_not_taken_for_deleted(jira):
+    jira.add(comments=[comment(MARKER, public=None)])
+    not_found = always(lambda r: "servicedeskapi" in r.url.path, lambda *_: failure(404, "None"))
+    jira.quirks.append(not_found)
+    assert reasons() == ["it has no public answer from staff"]
+
+
+@data_center_only
+def test_a_mention_in_html_is_redacted(jira):
+    id = jira.add(comments=[comment("Ask [~Ngozi Adeyemi] for access.")])
+    assert answers() == {id: "Ask @[NAME_1] for access."}
+
+
+@data_center_only
+@pytest.mark.parametrize("deleted", [1, 3])
+def test_deletions_during_a_listing_hide_no_other_issue(jira, deleted):
+    ids, jira.page_size = [jira.add() for _ in range(7)], 3
+
+    def delete_behind(request, forward):
+        response = forward(request)
+        for id in ids[:deleted]:
+            del jira.issues[id]
+        return response
+
+    jira.quirks.append(once(is_search, delete_behind))
+    assert list(answers()) == ids[deleted:]
+
+
+def test_a_token_that_expires_is_an_error_and_never_an_empty_source(jira):
+    def expire(request, forward):
+        jira.expired = True
+        return forward(request)
+
+    jira.add()
+    jira.quirks.append(once(is_search, expire))
+    for _ in ("during the run", "before it"):
+        with pytest.raises(Denied, match=r"may have expired\. Check JIRA_"):
+            answers()
+
+
+def test_a_rate_limit_is_waited_out(jira):
+    id = jira.add()
+    jira.quirks.append(once(is_search, lambda *_: failure(429, "Slow", {"Retry-After": "0.01"})))
+    assert answers() == {id: ANSWER}
+    headers = {"Date": "Tue, 03 Nov 2026 10:00:00 GMT", "X-RateLimit-Reset": "2026-11-03T10:01Z"}
+    assert _until_reset(httpx.Response(429, headers=headers)) == 60
+    assert _until_reset(httpx.Response(200, headers=headers | {"X-RateLimit-Remaining": "0"})) == 60
+    assert _until_reset(httpx.Response(200, headers=headers)) is None
+
+
+@cloud_only
+def test_an_empty_page_with_a_token_is_not_the_end(jira):
+    id = jira.add()
+    jira.quirks.append(once(is_search, reply(issues=[], nextPageToken="0")))
+    assert answers() == {id: ANSWER}
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        {"issues": [], "nextPageToken": "again", "startAt": 0, "total": 5},
+        {"issues": [], "isLast": False, "startAt": 7, "total": 0},
+        {"issues": [{"id": "1", "fields": {"summary": [MARKER]}}], "startAt": 0, "total": 1},
+        {},
+    ],
+)
+def test_a_listing_that_does_not_add_up_is_an_error(jira, page):
+    jira.quirks.append(always(is_search, reply(**page)))
+    with pytest.raises(ServiceError, match="Jira sent a") as raised:
+        answers()
+    assert MARKER not in str(raised.value)
+
+
+@cloud_only
+def test_a_warning_is_shown_and_stops_a_prune(jira, atlan):
+    def cut_short(request, forward):
+        issues = forward(request).json()["issues"][:1]
+        return httpx.Response(200, json={"issues": issues, "warnings": [{"message": "Truncated"}]})
+
+    jira.add(), jira.add()
+    sync()
+    jira.quirks.append(always(is_search, cut_short))
+    report = sync(full=True, prune=True)
+    assert report.archived == 0
+    assert any("Truncated" in note for note in report.notes)
+
+
+def test_later_nights_read_only_what_changed(jira, atlan):
+    ids = [jira.add() for _ in range(5)]
+    assert sync().created == 5
+    atlan.take_writes(), jira.requests.clear()
+    assert (sync().read, len(jira.requests), atlan.take_writes()) == (0, 4, [])
+    # It changed before the last run, but had not reached the search index.
+    jira.change(ids[2], comments=[comment("Reload.")], updated=time.time() - 300)
+    report = sync()
+    assert (report.read, report.updated, report.missing) == (1, 1, 0)
+
+
+@cloud_only
+def test_the_checkpoint_follows_the_servers_clock(jira, atlan):
+    def two_hours_behind(number, request, forward):
+        response = forward()
+        response.headers["Date"] = formatdate(time.time() - 7200, usegmt=True)
+        return response
+
+    jira.add()
+    with on_the_wire(two_hours_behind):
+        sync()
+    jira.add(updated=time.time() - 3600)
+    assert sync().created == 1
+
+
+def test_a_reopened_issue_goes_back_to_review(jira, atlan):
+    id = jira.add()
+    sync()
+    atlan.edit(id, label="approved")
+    thread = [comment(ANSWER), comment("Still empty.", "kokafor")]
+    jira.change(id, done=False, comments=thread)
+    assert (sync().skipped, atlan.records()[id]["label"]) == (1, "approved")
+    jira.change(id, done=True, comments=[*thread, comment("Upgrade to 4.2.")])
+    sync()
+    assert (atlan.answers()[id], atlan.records()[id]["label"]) == (
+        "Upgrade to 4.2.",
+        "needs_review",
+    )
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"comments": [comment(ANSWER, public=False)]},
+        {"comments": [comment(ANSWER, public=False)], "labels": []},
+        {"security": {"name": "Staff"}},
+    ],
+)
+def test_text_made_private_leaves_its_case(jira, atlan, change):
+    id = jira.add(labels=["faq"])
+    jira.add()
+    assert sync(jql="labels = faq order by rank").created == 1
+    jira.change(id, **change)
+    assert sync(jql="labels = faq order by rank").read == 1
+    assert ANSWER not in json.dumps(atlan.listing())
+
+
+def test_a_full_prune_finds_a_deleted_issue(jira, atlan):
+    kept, gone = jira.add(), jira.add()
+    sync()
+    del jira.issues[gone]
+    assert (sync(prune=True).archived, sync(full=True, prune=True).archived) == (0, 1)
+    assert list(atlan.records()) == [kept]
+
+
+@cloud_only
+def test_a_carried_issue_that_moved_away_is_not_read(jira, atlan):
+    id, stays = jira.add({"no": "type"}), jira.add()
+    assert sync().rejected == 1
+    jira.issues[id].update(project="DEV", description=MARKER)
+    assert (sync().skipped, list(atlan.records())) == (1, [stays])
+
+
+@cloud_only
+@pytest.mark.parametrize("project", ["", 'HELP" OR project != "X', "../myself", "HELP\n", "A?b"])
+def test_only_a_project_key_is_a_name(jira, project):
+    with pytest.raises(UsageError, match="by its key"):
+        answers(f"jira:{project}")
+    assert jira.requests == []
+
+
+def test_an_unknown_project_is_an_error(jira):
+    with pytest.raises(UsageError, match="no project NOPE"):
+        answers("jira:NOPE")
+
+
+def test_missing_settings_are_named(monkeypatch):
+    with pytest.raises(UsageError, match="Set JIRA_URL"):
+        answers()
+    monkeypatch.setenv("JIRA_BASE_URL", "http://127.0.0.1:9")
+    with pytest.raises(UsageError, match=r"JIRA_EMAIL and JIRA_API_TOKEN.*JIRA_PERSONAL_TOKEN"):
+        answers()
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        "a = 1) OR (b = 2",
+        "(a = 1",
+        'a = "b',
+        "a = b\\",
+        r'a = \") OR (b = "',
+        r'a = "\\") OR (b = 1',
+    ],
+)
+def test_a_filter_that_would_leave_its_parentheses_is_refused(given):
+    with pytest.raises(UsageError, match="--jql"):
+        jql.condition(given)
+
+
+@pytest.mark.parametrize(
+    ("given", "kept"),
+    [
+        ("a = 1 OR b in (2, 3) Order\nBy rank) OR (c = 1", "a = 1 OR b in (2, 3)"),
+        (r"""a ~ "order by :) \" it's" ORDER BY a""", r"""a ~ "order by :) \" it's" """.strip()),
+        ("ORDER BY created", ""),
+    ],
+)
+def test_a_filter_loses_only_its_order(given, kept):
+    assert jql.condition(given) == kept
+
+
+def node(kind, *content, **attrs):
+    children = [marked(one) if isinstance(one, str) else one for one in content]
+    return {"type": kind, "attrs": attrs, "content": children}
+
+
+def marked(text, *marks):
+    return {"type": "text", "text": text, "marks": list(marks)}
+
+
+def p(*content):
+    return node("paragraph", *content)
+
+
+@pytest.mark.parametrize(
+    ("block", "text"),
+    [
+        (p("a", node("hardBreak"), marked("b", node("strong")), "c"), "a\nbc"),
+        (p(marked("docs", node("link", href="https://a.example"))), "[docs](https://a.example)"),
+        (p(marked("a`b", node("code")), marked("old", node("strike"))), "`` a`b ``~~old~~"),
+        (p(node("status", text="DONE"), node("emoji", shortName=":+1:")), "DONE:+1:"),
+        (p("By ", node("date", timestamp="1793700000000")), "By 2026-11-03"),
+        (p("See ", node("inlineCard", url="https://a.example")), "See https://a.example"),
+        (node("blockCard", data={"url": "https://a.example"}), "https://a.example"),
+        (node("heading", "Steps", level=2), "## Steps"),
+        (node("codeBlock", "if a:\n  ```", language="py"), "````py\nif a:\n  ```\n````"),
+        (node("blockquote", p("a"), p("b")), "> a\n>\n> b"),
+        (node("expand", p("Inside"), title="Logs"), "Logs\n\nInside"),
+        (
+            node("mediaSingle", node("media", alt="a.png"), node("caption", "The ", "error")),
+            "[attachment: a.png]\n\nThe error",
+        ),
+        (
+            node(
+                "orderedList",
+                node("listItem", p("a"), node("bulletList", node("listItem", p("b")))),
+                node("listItem", p("c")),
+                order=3,
+            ),
+            "3. a\n   - b\n4. c",
+        ),
+        (
+            node(
+                "taskList",
+                node("taskItem", "a", state="DONE"),
+                node("taskList", node("taskItem", "b", state="TODO")),
+            ),
+            "- [x] a\n  - [ ] b",
+        ),
+        (
+            node(
+                "table",
+                node("tableRow", node("tableHeader", p("a|b")), node("tableHeader")),
+                node("tableRow", node("tableCell", p("1"), p("2")), node("tableCell", p("3"))),
+            ),
+            "| a\\|b |  |\n| --- | --- |\n| 1<br>2 | 3 |",
+        ),
+        (node("newKind", p("a"), node("newerKind", text="b")), "a\n\nb"),
+    ],
+)
+def test_adf_loses_no_text(block, text):
+    assert from_adf(doc(block), []) == text
+
+
+@cloud_only
+def test_a_mention_in_adf_is_redacted(jira):
+    text = doc(p("Ask ", node("mention", id="5b10", text="@Ngozi Adeyemi"), " for access."))
+    id = jira.add(comments=[comment(text)])
+    assert answers() == {id: "Ask @[NAME_1] for access."}
+
+
+class Export(Source):
+    tool, name = "file", "jira.csv"
+
+    def __init__(self, rows, *settings):
+        with Path(self.name).open("w", newline="", encoding="utf-8") as file:
+            csv.writer(file).writerows(rows)
+        self.context = Context(SyncOptions(set=settings), ExitStack())
+
+    def read(self):
+        table = FileSource(self.name, self.context).read()
+        table.rows = list(table.rows)
+        return as_tickets(table, self.name, self.context)
+
+
+HEADER = [
+    *("Summary", "Issue key", "Issue id", "Resolution", "Reporter", "Labels", "Labels"),
+    *("Description", "Security Level", "Custom field (Notes)", "Comment", "Comment"),
+]
+WHEN = "03/Nov/26 11:00 AM"
+
+
+def exported(id, *comments, resolution="Done", security=""):
+    start = ["Empty export", f"HELP-{id}", id, resolution, "kokafor", "csv", "bug", "No rows."]
+    return [*start, security, MARKER, *comments, *[""] * (2 - len(comments))]
+
+
+def test_an_export_gives_no_answer_without_an_opt_in():
+    with pytest.raises(SourceError, match="--set unmarked=public") as raised:
+        caseport.preview(Export([HEADER, exported(1, f"{WHEN};sven;{MARKER}")]))
+    assert MARKER not in str(raised.value)
+
+
+def test_an_export_accounts_for_every_row():
+    fix = f"{WHEN};slindqvist;[~kokafor], clear it; then\r\nask [~accountid:5b10]."
+    rows = [
+        HEADER,
+        exported(1, fix, f"{WHEN};kokafor;That worked."),
+        HEADER,
+        exported(2, fix, resolution=""),
+        exported(3, f"{WHEN};slindqvist;{MARKER}", security="Staff"),
+        exported(4, f"{MARKER};a;b"),
+        exported(MARKER, fix),
+        [MARKER, "HELP-6"],
+    ]
+    preview = caseport.preview(Export(rows, "unmarked=public"))
+    [case] = preview.cases
+    assert (case.key, case.input) == ("1", "Empty export\n\nNo rows.")
+    assert case.expected == "@[NAME_1], clear it; then\nask @someone."
+    assert sorted(case.categories) == ["bug", "csv"]
+    assert [entry.outcome.value for entry in preview.entries] == ["skipped"] * 3 + ["rejected"] * 3
+    assert MARKER not in repr([preview.cases, preview.entries])
+
+
+@pytest.mark.parametrize(
+    "header", [["Issue key", "Comment"], ["Vorgangsschlüssel", "Zusammenfassung"]]
+)
+def test_an_export_that_cannot_give_cases_is_refused(header):
+    with pytest.raises(SourceError, match="Export all fields"):
+        Export([header, ["HELP-1", MARKER]], "unmarked=public").read()
+
+
+def test_another_file_is_no_export():
+    assert Export([["question", "Summary", "Comment"], ["a", "b", "c"]]).read() is None
