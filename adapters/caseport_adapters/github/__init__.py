@@ -1,0 +1,13 @@
+"""GitHub issues and answered Discussions."""
+
+from caseport.kit import Adapter, Context, Source
+from caseport_adapters.github.settings import SETTINGS
+
+
+def _source(repository: str, context: Context) -> Source:
+    from caseport_adapters.github.source import GitHubSource
+
+    return GitHubSource(repository, context)
+
+
+adapter = Adapter(source=_source, settings=SETTINGS)
