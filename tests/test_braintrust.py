@@ -146,8 +146,7 @@ def test_a_short_or_endless_listing_is_an_error(fake):
 
 @pytest.mark.parametrize("gzip_header", [True, False])
 def test_a_large_page_comes_from_storage_without_the_key(fake, caplog, gzip_header):
-    for logger in ("caseport", "httpx"):
-        caplog.set_level(logging.DEBUG, logger)
+    caplog.set_level(logging.DEBUG)
     seeded(fake, {"id": "a", "input": "Q"})
     fake.redirect_above, fake.gzip_header = 50, gzip_header
     preview = caseport.preview("braintrust:qa")

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -20,6 +21,12 @@ def call(*command, **settings):
     ).stdout
 
 
+def pip_install(*requirements):
+    """Into a new environment, `env`."""
+    call(sys.executable, "-m", "venv", "env")
+    call("env/bin/pip", "install", "-q", "--no-compile", *requirements)
+
+
 @pytest.fixture
 def checkout(tmp_path):
     """A new repository with the project's files as they are now."""
@@ -33,13 +40,12 @@ def checkout(tmp_path):
 
 @pytest.mark.parametrize("origin", ["wheel", "git"])
 def test_the_main_job_runs_when_installed(atlan, checkout, tmp_path, origin):
-    call(sys.executable, "-m", "venv", "env")
-    pip, caseport = tmp_path / "env/bin/pip", tmp_path / "env/bin/caseport"
+    caseport = tmp_path / "env/bin/caseport"
     if origin == "wheel":
-        call(pip, "wheel", "-q", "--no-deps", "-w", "dist", checkout)
-        call(pip, "install", "-q", *Path("dist").glob("*.whl"))
+        call(sys.executable, "-m", "pip", "wheel", "-q", "--no-deps", "-w", "dist", checkout)
+        pip_install(*Path("dist").glob("*.whl"))
     else:
-        call(pip, "install", "-q", f"git+{checkout.as_uri()}")
+        pip_install(f"git+{checkout.as_uri()}")
     shutil.rmtree(checkout)
 
     job, count = [ROOT / "examples/support.csv"], 6
@@ -54,3 +60,17 @@ def test_the_main_job_runs_when_installed(atlan, checkout, tmp_path, origin):
 def test_the_readmes_first_command(checkout):
     command = next(line for line in (ROOT / "README.md").read_text().splitlines() if "venv" in line)
     assert "6 read: 6 created" in call("sh", "-c", command, cwd=checkout)
+
+
+def test_the_adapter_in_the_docs_installs_as_a_package_and_conforms(checkout, tmp_path):
+    page = (ROOT / "docs/writing-an-adapter.md").read_text()
+    package = tmp_path / "shelf"
+    package.mkdir()
+    for name, code in re.findall(r"^`(\S+)`:\n\n```\w+\n(.*?)^```", page, re.MULTILINE | re.DOTALL):
+        (package / name).write_text(code)
+    pip_install(checkout, package, "pytest")
+    (package / "caseport_shelf.py").unlink()
+    assert "10 passed" in call("env/bin/pytest", "-q", package)
+    environment = {**os.environ, "SHELF_FILE": "shelf.db"}
+    job = ["sync", ROOT / "examples/support.csv", "shelf:support"]
+    assert "6 created" in call("env/bin/caseport", *job, env=environment)

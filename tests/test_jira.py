@@ -159,7 +159,7 @@ def test_a_project_without_customers_needs_an_opt_in(jira):
     id = jira.add(comments=[comment(ANSWER), *notes], project="DEV")
     with pytest.raises(SourceError, match="--set unmarked=public"):
         answers("jira:DEV")
-    with pytest.raises(UsageError, match="only the value"):
+    with pytest.raises(UsageError, match="only 'public'"):
         answers("jira:DEV", set="unmarked=no")
     assert answers("jira:DEV", set="unmarked=public") == {id: ANSWER}
 

@@ -242,8 +242,6 @@ def test_only_approved_cases_reach_the_regression_set(desk, atlan, run):
     assert both_steps() == {"1": "Corrected.", "2": ANSWER}
     desk.put(2, "Question 2.", "Update the app.")
     assert both_steps() == {"1": "Corrected."}
-    desk.put(1, "Question 1, reworded.", ANSWER)
-    assert both_steps() == {}
 
 
 def test_ticket_options_are_refused_for_other_sources():

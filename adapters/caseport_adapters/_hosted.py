@@ -8,14 +8,13 @@ import math
 import re
 import uuid
 from abc import abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from decimal import Decimal
 
 from caseport.kit import (
     RESERVED,
     Case,
-    Context,
     Fields,
     Holdings,
     Http,
@@ -166,8 +165,6 @@ class Hosted(Target):
         self, fields: Fields, marker: Marker | None, input_name: str | None, copied_from: Json
     ) -> Parts:
         input, expected, metadata, categories = self.packer.pack(fields, marker, input_name)
-        if input_name and not isinstance(input, dict | list):
-            input = {input_name: input}  # The packer leaves a variable named "input" bare.
         ours = metadata[RESERVED]
         for name in [name for name, value in metadata.items() if self.reserves(name, value)]:
             ours.setdefault("rest", {})[f"extra.{name}"] = metadata.pop(name)
@@ -177,28 +174,6 @@ class Hosted(Target):
         if copied_from:
             ours["from"] = copied_from
         return Parts(input, expected, metadata, tags)
-
-
-def client(
-    context: Context,
-    service: str,
-    base_url: str,
-    *,
-    headers: Mapping[str, str],
-    secrets: Sequence[str],
-    settings: str,
-) -> Http:
-    """A client that lasts as long as the run."""
-    http = Http(
-        service,
-        base_url,
-        headers=headers,
-        secrets=secrets,
-        settings=settings,
-        concurrency=context.options.concurrency,
-    )
-    context.cleanup.callback(http.close)
-    return http
 
 
 def objects(http: Http, data: Json, *members: str) -> list[Json]:

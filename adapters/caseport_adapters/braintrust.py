@@ -29,7 +29,6 @@ from caseport.kit import (
 from caseport_adapters._hosted import (
     Hosted,
     adding_up,
-    client,
     counted,
     is_uuid,
     left_behind,
@@ -52,8 +51,7 @@ class Organisation:
         self.name = context.environ.get("BRAINTRUST_ORG_NAME", "").strip() or None
         project = context.first_set("BRAINTRUST_DEFAULT_PROJECT", "BRAINTRUST_PROJECT")
         self.project = context.environ.get(project, "").strip() or None
-        self.http = client(
-            context,
+        self.http = context.http(
             "Braintrust",
             context.base_url("BRAINTRUST_API_URL", "https://api.braintrust.dev") + "/v1",
             headers={"Authorization": f"Bearer {api_key}"},
@@ -310,4 +308,11 @@ adapter = Adapter(
     datasets=_summaries,
     dataset_name=lambda title: title.strip().replace("/", "-"),
     settings={"version": "the transaction ID at which to read a Braintrust source"},
+    variables=["BRAINTRUST_API_KEY"],
+    optional_variables=[
+        "BRAINTRUST_API_URL",
+        "BRAINTRUST_ORG_NAME",
+        "BRAINTRUST_DEFAULT_PROJECT",
+        "BRAINTRUST_PROJECT",
+    ],
 )

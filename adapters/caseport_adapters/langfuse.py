@@ -37,7 +37,6 @@ from caseport.kit import (
 from caseport_adapters._hosted import (
     Hosted,
     adding_up,
-    client,
     counted,
     each_leaf,
     left_behind,
@@ -268,8 +267,7 @@ def _connect(context: Context) -> Http:
     public, secret = context.credentials("LANGFUSE_PUBLIC_KEY", "LANGFUSE_SECRET_KEY")
     token = b64encode(f"{public}:{secret}".encode()).decode()
     host = context.first_set("LANGFUSE_BASE_URL", "LANGFUSE_HOST")
-    return client(
-        context,
+    return context.http(
         "Langfuse",
         context.base_url(host, "https://cloud.langfuse.com") + "/api/public",
         headers={"Authorization": f"Basic {token}"},
@@ -289,4 +287,6 @@ adapter = Adapter(
     target=lambda name, context: Items(_connect(context), name),
     datasets=_summaries,
     dataset_name=_legal_name,
+    variables=["LANGFUSE_PUBLIC_KEY", "LANGFUSE_SECRET_KEY"],
+    optional_variables=["LANGFUSE_BASE_URL", "LANGFUSE_HOST"],
 )

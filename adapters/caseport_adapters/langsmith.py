@@ -34,7 +34,6 @@ from caseport.kit import (
 from caseport_adapters._hosted import (
     Hosted,
     adding_up,
-    client,
     counted,
     is_uuid,
     left_behind,
@@ -259,8 +258,7 @@ def _connect(context: Context) -> Http:
     if context.environ.get(workspace, "").strip():
         [headers["X-Tenant-Id"]] = context.credentials(workspace)
     base_url = context.base_url(endpoint, "https://api.smith.langchain.com")
-    return client(
-        context,
+    return context.http(
         "LangSmith",
         re.sub(r"(?<!/)/api(/v1)?$", "", base_url) + "/api/v1",
         headers=headers,
@@ -270,9 +268,7 @@ def _connect(context: Context) -> Http:
 
 
 def _target(name: str, context: Context) -> Examples:
-    deleted = context.setting("deleted")
-    if deleted not in (None, "skip", "restore"):
-        raise UsageError(f"--set deleted={deleted}: give skip or restore.")
+    deleted = context.setting("deleted", "skip", "restore")
     if context.options.prune and deleted != "restore":
         raise UsageError(
             "LangSmith does not tell a pruned example from one that a person deleted. To prune, "
@@ -294,4 +290,11 @@ adapter = Adapter(
     datasets=_summaries,
     dataset_name=str.strip,
     settings={"deleted": "skip (the default) or restore a case whose example was deleted"},
+    variables=["LANGSMITH_API_KEY"],
+    optional_variables=[
+        "LANGSMITH_WORKSPACE_ID",
+        "LANGSMITH_ENDPOINT",
+        "LANGCHAIN_WORKSPACE_ID",
+        "LANGCHAIN_ENDPOINT",
+    ],
 )

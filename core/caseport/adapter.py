@@ -6,13 +6,16 @@ import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
-from typing import IO, Any, TypeAlias
+from typing import IO, TYPE_CHECKING, Any, TypeAlias
 from urllib.parse import urlsplit
 
 from caseport.errors import UsageError
 from caseport.options import SyncOptions
 from caseport.source import Source
 from caseport.target import Store
+
+if TYPE_CHECKING:
+    from caseport.http import Http
 
 AnySource: TypeAlias = str | os.PathLike[str] | IO[Any] | Iterable[Any] | Source
 """An address, a path, an open file, a DataFrame, or a list of dicts or of cases."""
@@ -44,10 +47,27 @@ class Context:
     """Closed when the run ends."""
     environ: Mapping[str, str] = field(default_factory=lambda: os.environ)
 
-    def setting(self, name: str) -> str | None:
+    def http(self, service: str, base_url: str, **settings: Any) -> Http:
+        """A client that lasts as long as the run. It takes the arguments of `Http`."""
+        from caseport.http import Http
+
+        http = Http(service, base_url, **{"concurrency": self.options.concurrency, **settings})
+        self.cleanup.callback(http.close)
+        return http
+
+    def setting(self, name: str, *allowed: str) -> str | None:
         """The value of `--set NAME=VALUE`. The adapter declares the name in its `settings`."""
-        given = dict(pair.partition("=")[::2] for pair in self.options.set)
-        return given.get(name)
+        value = dict(pair.partition("=")[::2] for pair in self.options.set).get(name)
+        if allowed and value not in (None, *allowed):
+            raise UsageError(f"--set {name} takes only {' or '.join(map(repr, allowed))}.")
+        return value
+
+    def names(self, setting: str, default: str = "") -> set[str]:
+        """A setting that is a list with commas, in lower case."""
+        given = self.setting(setting)
+        return {
+            n.strip(" @").casefold() for n in (default if given is None else given).split(",")
+        } - {""}
 
     def first_set(self, *variables: str) -> str:
         """Of several names for one variable, the first that is set, or else the first."""

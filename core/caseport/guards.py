@@ -3,6 +3,7 @@
 import shlex
 
 from caseport.entry import Outcome
+from caseport.mapping.mapper import WITHDRAWN
 from caseport.options import VerifyOptions
 from caseport.plan import Plan
 from caseport.target import Store
@@ -39,11 +40,14 @@ def _fed_by_others(plan: Plan) -> str | None:
 def _different_source(plan: Plan, options: VerifyOptions) -> str | None:
     matched = [entry for entry in plan.entries if entry.record]
     new_inputs = sum(
-        entry.outcome is Outcome.UPDATED and any(c.field == "input" for c in entry.changes)
+        entry.outcome is Outcome.UPDATED
+        and any(c.field == "input" and WITHDRAWN not in (c.old, c.new) for c in entry.changes)
         for entry in matched
     )
     created, missing = len(plan.creates), len(plan.missing)
-    if _most(new_inputs, len(matched)):
+    # An incremental read holds only what changed, so most of it may well have.
+    is_incremental = plan.reading.cursor is not None and not plan.reading.complete
+    if _most(new_inputs, len(plan.owned if is_incremental else matched)):
         sign = f"{new_inputs:,} of {len(matched):,} matched records would get a new input"
     elif _most(missing, len(plan.owned)) and created * 2 >= missing:
         sign = f"{missing:,} of its {len(plan.owned):,} records are gone, and {created:,} are new"

@@ -7,13 +7,15 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
+from datetime import datetime
 from email.utils import parsedate_to_datetime
 from functools import cache
 from http import HTTPStatus
 from ssl import SSLContext
-from typing import Any
+from typing import Any, TypeVar
 
 import httpx
+from pydantic import BaseModel, ValidationError
 from pydantic_core import from_json, to_json
 
 from caseport import log, retry
@@ -32,6 +34,7 @@ from caseport.errors import (
 from caseport.throttle import Throttle
 from caseport.values import Json
 
+_Shape = TypeVar("_Shape", bound=BaseModel)
 _TIMEOUT = httpx.Timeout(60.0, connect=10.0)
 _FIRST_CONTACT_PATIENCE = 3.0
 _DETAIL_LENGTH = 300
@@ -202,6 +205,21 @@ class Http:
     def malformed(self, what: str) -> ServiceError:
         """The error for a successful reply that is not what the service's API promises."""
         return ServiceError(f"{self.service} sent {what}. Check {self._settings}")
+
+    def parsed(self, shape: type[_Shape], data: Json) -> _Shape:
+        """A reply as a model. The error names the member at fault, and never quotes a value."""
+        try:
+            return shape.model_validate(data)
+        except ValidationError as error:
+            where = ".".join(map(str, error.errors()[0]["loc"])) or "body"
+            raise self.malformed(f"a reply without a usable {where}") from None
+
+    def clock(self, headers: Mapping[str, str]) -> datetime:
+        """The service's own time at a reply."""
+        try:
+            return parsedate_to_datetime(headers.get("Date", ""))
+        except ValueError:
+            raise self.malformed("a reply without a date") from None
 
     def _exchange(
         self, client: httpx.Client, request: httpx.Request, safe_to_resend: bool, raw: bool

@@ -80,7 +80,7 @@ class Packer:
         if isinstance(input, dict):
             if _single_variable(input):
                 shape["input"] = _WHOLE
-        elif self.objects_only or input_name not in (None, "input"):
+        elif self.objects_only or input_name:
             input = {input_name or DEFAULT_INPUT_NAME: input}
             if not _single_variable(input):
                 shape["input"] = _WRAPPED

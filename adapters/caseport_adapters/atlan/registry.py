@@ -53,16 +53,14 @@ class Registry:
         transport: httpx.BaseTransport | None = None,
     ) -> Self:
         """Open a client that lasts as long as the run."""
-        http = Http(
+        http = context.http(
             service,
             base_url,
             headers={"Authorization": f"Bearer {api_key}", "X-Atlan-Workspace-Id": workspace},
             secrets=[api_key],
             settings="ATLAN_API_KEY, ATLAN_WORKSPACE_ID and ATLAN_BASE_URL",
-            concurrency=context.options.concurrency,
             transport=transport,
         )
-        context.cleanup.callback(http.close)
         return cls(http, workspace)
 
     def datasets(self) -> list[Json]:
@@ -79,7 +77,10 @@ class Registry:
         def size(dataset: Json) -> int | None:
             if dataset.get("file_id"):
                 return noted(dataset, "row_count", int) or None
-            return self._page(f"{DATASETS}/{dataset['id']}/records", 0, 1)[2]
+            try:
+                return self._page(f"{DATASETS}/{dataset['id']}/records", 0, 1)[2]
+            except ServiceError:
+                return None  # One dataset's trouble must not hide the others.
 
         def summary(parts: list[Json]) -> Dataset:
             first, sizes = parts[0], [size(part) for part in parts]

@@ -10,4 +10,9 @@ def _source(repository: str, context: Context) -> Source:
     return GitHubSource(repository, context)
 
 
-adapter = Adapter(source=_source, settings=SETTINGS)
+adapter = Adapter(
+    source=_source,
+    settings=SETTINGS,
+    variables=["GH_TOKEN"],
+    optional_variables=["GITHUB_GRAPHQL_URL"],
+)

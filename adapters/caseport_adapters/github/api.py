@@ -8,10 +8,9 @@ from email.utils import parsedate_to_datetime
 from typing import TypeVar
 
 import httpx
-from pydantic import ValidationError
 from pydantic_core import from_json
 
-from caseport.kit import Context, Denied, Http, Json, NotFound, RateLimited, ServiceError
+from caseport.kit import Context, Denied, Json, NotFound, RateLimited, ServiceError
 from caseport_adapters.github.payloads import Page, Payload
 
 PAGE = 50
@@ -37,7 +36,7 @@ class Api:
         self._variable = variable
         self._page_size, self._can_shrink = PAGE, False
         self._date = ""
-        self._http = Http(
+        self._http = context.http(
             "GitHub",
             self._url,
             headers={"Authorization": f"Bearer {token}"},
@@ -46,14 +45,10 @@ class Api:
             concurrency=1,
             review=self._review,
         )
-        context.cleanup.callback(self._http.close)
 
     def clock(self) -> datetime:
         """The server's time at its last reply."""
-        try:
-            return parsedate_to_datetime(self._date)
-        except ValueError:
-            raise self._http.malformed("a reply without a date") from None
+        return self._http.clock({"Date": self._date})
 
     def get(self, shape: type[_Shape], query: str, *path: str, **variables: Json) -> _Shape:
         """The part of a query's result at `path`. Data that comes with an error is not used."""
@@ -65,11 +60,7 @@ class Api:
             raise self._error(errors)
         for name in ("data", *path):
             found = found.get(name) if isinstance(found, dict) else None
-        try:
-            return shape.model_validate(found)
-        except ValidationError as error:
-            where = ".".join(map(str, error.errors()[0]["loc"])) or "result"
-            raise self._http.malformed(f"a reply without a usable {where}") from None
+        return self._http.parsed(shape, found)
 
     def pages(
         self, shape: type[Page[_Shape]], query: str, after: str | None = None, **variables: Json

@@ -1,6 +1,6 @@
 """What only the user knows about a repository."""
 
-from caseport.kit import Context, UsageError
+from caseport.kit import Context
 
 SETTINGS = {
     "only": "'issues' or 'discussions'. Both are read by default.",
@@ -14,15 +14,6 @@ class Settings:
     """The values of `--set`."""
 
     def __init__(self, context: Context) -> None:
-        self.only = _one_of(context, "only", "issues", "discussions")
-        self.includes_private = _one_of(context, "private", "include") is not None
-        self.staff, self.bots = (
-            {login.strip(" @").lower() for login in (context.setting(name) or "").split(",")} - {""}
-            for name in ("staff", "bots")
-        )
-
-
-def _one_of(context: Context, name: str, *allowed: str) -> str | None:
-    if (value := context.setting(name)) not in (None, *allowed):
-        raise UsageError(f"--set {name} takes only {' or '.join(map(repr, allowed))}.")
-    return value
+        self.only = context.setting("only", "issues", "discussions")
+        self.includes_private = context.setting("private", "include") is not None
+        self.staff, self.bots = context.names("staff"), context.names("bots")

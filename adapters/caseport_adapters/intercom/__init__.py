@@ -9,4 +9,6 @@ adapter: Adapter = Adapter(
         "action-text": "'public' takes what staff send with an assignment or a close as a reply.",
         "ai-answers": "'confirmed' lets an AI's answer be expected if the customer confirmed it.",
     },
+    variables=["INTERCOM_API_KEY"],
+    optional_variables=["INTERCOM_BASE_URL"],
 )

@@ -23,8 +23,8 @@ class IntercomSource(TicketSource):
             raise UsageError("Give the workspace a short name of your choice, as in intercom:acme.")
         super().__init__(name, context)
         self._reader = ThreadReader(
-            action_text_is_public=_opts_in(context, "action-text", "public"),
-            takes_confirmed_ai_answers=_opts_in(context, "ai-answers", "confirmed"),
+            action_text_is_public=bool(context.setting("action-text", "public")),
+            takes_confirmed_ai_answers=bool(context.setting("ai-answers", "confirmed")),
         )
         self._workspace = Workspace(context)
 
@@ -71,9 +71,3 @@ class IntercomSource(TicketSource):
         ticket.status, ticket.resolved = heading.state, heading.state == "closed"
         ticket.tags, ticket.url = [tag.name for tag in heading.tags], self._app.link(heading.id)
         return ticket
-
-
-def _opts_in(context: Context, setting: str, word: str) -> bool:
-    if (given := context.setting(setting)) not in (None, word):
-        raise UsageError(f"--set {setting} takes only {word!r}.")
-    return given == word

@@ -3,19 +3,16 @@
 from collections.abc import Iterator, Mapping
 from email.utils import parsedate_to_datetime
 from itertools import count
-from typing import TypeVar
 from urllib.parse import quote
 
 import httpx
-from pydantic import AliasPath, BaseModel, Field, ValidationError
+from pydantic import AliasPath, BaseModel, Field
 
-from caseport.kit import Context, Http, Json, NotFound, RateLimited, Unsettled
+from caseport.kit import Context, Json, NotFound, RateLimited, Unsettled
 from caseport_adapters.intercom.thread import Conversation, Heading
 
 _SEARCH_PAGE, _DELETIONS_PAGE = 150, 60
 _RATE_SLICE = 10.0
-
-_Shape = TypeVar("_Shape", bound=BaseModel)
 
 
 class App(BaseModel):
@@ -59,21 +56,19 @@ class Workspace:
     def __init__(self, context: Context) -> None:
         variable = context.first_set("INTERCOM_API_KEY", "INTERCOM_ACCESS_TOKEN")
         [token] = context.credentials(variable, hint="It is the access token of a private app.")
-        self._http = Http(
+        self._http = context.http(
             "Intercom",
             context.base_url("INTERCOM_BASE_URL", "https://api.intercom.io"),
             headers={"Authorization": f"Bearer {token}", "Intercom-Version": "2.16"},
             secrets=[token],
             settings=f"{variable} and its permissions, and INTERCOM_BASE_URL for your region",
-            concurrency=context.options.concurrency,
             review=self._hold_back,
         )
-        context.cleanup.callback(self._http.close)
 
     def identify(self) -> tuple[App, int]:
         """Which workspace this is, and the time on Intercom's clock."""
         reply = self._http.request("GET", "/me", safe_to_resend=True)
-        app = self._parsed(App, reply.data, "a workspace")
+        app = self._http.parsed(App, reply.data)
         try:
             return app, _clock(reply.headers)
         except ValueError:
@@ -93,7 +88,7 @@ class Workspace:
             reply = self._http.request(
                 "POST", "/conversations/search", body=body, safe_to_resend=True
             )
-            page = self._parsed(_Found, reply.data, "conversations")
+            page = self._http.parsed(_Found, reply.data)
             yield from page.conversations
             ids.update(heading.id for heading in page.conversations)
             totals.append(page.total_count)
@@ -115,7 +110,7 @@ class Workspace:
             reply = self._http.get(
                 "/conversations/deleted", page=number, per_page=_DELETIONS_PAGE, order="desc"
             )
-            page = self._parsed(_Deletions, reply, "deletions")
+            page = self._http.parsed(_Deletions, reply)
             recent = [gone.id for gone in page.conversations if gone.deleted_at > after]
             yield from recent
             if not recent or number >= page.total_pages:
@@ -124,7 +119,7 @@ class Workspace:
     def conversation(self, id: str) -> Conversation:
         """One conversation, with its latest parts."""
         reply = self._http.get(f"/conversations/{quote(id, safe='')}")
-        return self._parsed(Conversation, reply, "a conversation")
+        return self._http.parsed(Conversation, reply)
 
     def is_shared(self, conversation: Conversation) -> bool:
         """Whether the customer can see it at all. One that is also a ticket may be for staff."""
@@ -134,7 +129,7 @@ class Workspace:
             reply = self._http.get(f"/tickets/{conversation.id}")
         except NotFound:
             return False
-        ticket = self._parsed(_Sharing, reply, "a ticket")
+        ticket = self._http.parsed(_Sharing, reply)
         return ticket.category == "Customer" and ticket.is_shared is True
 
     def _hold_back(self, response: httpx.Response) -> float | None:
@@ -148,12 +143,6 @@ class Workspace:
             raise RateLimited("Intercom answered 429 Too Many Requests", wait)
         remaining = headers.get("X-RateLimit-Remaining", "")
         return wait if remaining.isdecimal() and int(remaining) < self._http.concurrency else None
-
-    def _parsed(self, shape: type[_Shape], reply: Json, what: str) -> _Shape:
-        try:
-            return shape.model_validate(reply)
-        except ValidationError:
-            raise self._http.malformed(f"something other than {what}") from None
 
 
 def _clock(headers: Mapping[str, str]) -> int:

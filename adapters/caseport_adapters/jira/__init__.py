@@ -10,4 +10,9 @@ def _source(project: str, context: Context) -> Source:
     return JiraSource(project, context)
 
 
-adapter = Adapter(source=_source, settings=SETTINGS)
+adapter = Adapter(
+    source=_source,
+    settings=SETTINGS,
+    variables=["JIRA_URL", "JIRA_EMAIL", "JIRA_API_TOKEN"],
+    optional_variables=["JIRA_PERSONAL_TOKEN"],
+)

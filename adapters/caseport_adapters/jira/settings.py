@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import Literal
 
-from caseport.kit import Context, UsageError
+from caseport.kit import Context
 
 SETTINGS = {
     "unmarked": "'public' takes comments for public where nothing says who can see them.",
@@ -20,13 +20,9 @@ class Settings:
     """The values of `--set`, and the decisions that rest on them."""
 
     def __init__(self, context: Context) -> None:
-        unmarked, resolutions = context.setting("unmarked"), context.setting("skip_resolutions")
-        if unmarked not in (None, "public"):
-            raise UsageError("--set unmarked takes only the value 'public'.")
-        self.unmarked_is_public = unmarked is not None
-        self._staff = _listed(context.setting("staff"))
-        self._bots = _listed(context.setting("bots"))
-        self._no_fix = _listed(_NO_FIX if resolutions is None else resolutions)
+        self.unmarked_is_public = context.setting("unmarked", "public") is not None
+        self._staff, self._bots = context.names("staff"), context.names("bots")
+        self._no_fix = context.names("skip_resolutions", _NO_FIX)
 
     def role(
         self, author: Collection[str], kind: str | None, *, is_reporter: bool
@@ -43,7 +39,3 @@ class Settings:
     def why_no_fix(self, resolution: str) -> str | None:
         """Why an issue with this resolution gives no case."""
         return "its resolution is no fix" if resolution.casefold() in self._no_fix else None
-
-
-def _listed(text: str | None) -> set[str]:
-    return {name.strip().casefold() for name in (text or "").split(",")} - {""}

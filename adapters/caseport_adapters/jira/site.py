@@ -8,7 +8,6 @@ from email.utils import parsedate_to_datetime
 from typing import TypeVar
 
 import httpx
-from pydantic import ValidationError
 
 from caseport.kit import Context, Denied, Http, Json, NotFound, UsageError
 from caseport_adapters.jira import payloads
@@ -26,13 +25,9 @@ class Site:
 
     def __init__(self, context: Context) -> None:
         self._http = _connect(context)
-        context.cleanup.callback(self._http.close)
         self.warnings: list[str] = []
         reply = self._http.request("GET", "/rest/api/2/myself", safe_to_resend=True)
-        try:
-            self.opened_at = parsedate_to_datetime(reply.headers.get("Date", ""))
-        except ValueError:
-            raise self._http.malformed("a reply without a date") from None
+        self.opened_at = self._http.clock(reply.headers)
         info = self._get(payloads.ServerInfo, "/rest/api/2/serverInfo")
         self.web_url = info.base_url.rstrip("/")
         self.is_cloud = info.deployment_type == "Cloud"
@@ -55,7 +50,7 @@ class Site:
 
     def issues(self, jql: str) -> Iterator[Issue]:
         for found in self._search(jql, self._fields, self._expand):
-            yield self._parsed(Issue, found.model_dump(by_alias=True))
+            yield self._http.parsed(Issue, found.model_dump(by_alias=True))
 
     def ids(self, jql: str) -> set[int]:
         return {found.id for found in self._search(jql, "id", None)}
@@ -146,18 +141,11 @@ class Site:
                 self.warnings.append(text)
 
     def _get(self, shape: type[_Shape], path: str, **params: Json) -> _Shape:
-        return self._parsed(shape, self._http.get(path, **params))
+        return self._http.parsed(shape, self._http.get(path, **params))
 
     def _post(self, shape: type[_Shape], path: str, body: Json) -> _Shape:
         reply = self._http.request("POST", path, body=body, safe_to_resend=True)
-        return self._parsed(shape, reply.data)
-
-    def _parsed(self, shape: type[_Shape], data: Json) -> _Shape:
-        try:
-            return shape.model_validate(data)
-        except ValidationError as error:
-            where = ".".join(map(str, error.errors()[0]["loc"])) or "body"
-            raise self._http.malformed(f"a reply without a usable {where}") from None
+        return self._http.parsed(shape, reply.data)
 
 
 def _connect(context: Context) -> Http:
@@ -181,13 +169,12 @@ def _connect(context: Context) -> Http:
             raise Denied(f"Jira refused the token, which may have expired. Check {settings}")
         return _until_reset(response)
 
-    return Http(
+    return context.http(
         "Jira",
         url,
         headers={"Authorization": f"{scheme} {credential}"},
         secrets=[credential, token],
         settings=settings,
-        concurrency=context.options.concurrency,
         review=review,
     )
 

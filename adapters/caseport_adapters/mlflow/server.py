@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import TypeVar
 
-from caseport.kit import Context, Dataset, Http, Json, NotFound, Unsettled
+from caseport.kit import Context, Dataset, Json, NotFound, Unsettled
 
 DATASETS = "/api/3.0/mlflow/datasets"
 PAGE_SIZE = 5000
@@ -36,15 +36,13 @@ class Server:
         url = context.base_url(_URI, "http://localhost:5000", sends_secret=bool(secrets))
         if context.environ.get(_WORKSPACE, "").strip():
             [headers["X-MLFLOW-WORKSPACE"]] = context.credentials(_WORKSPACE)
-        self.http = Http(
+        self.http = context.http(
             "MLflow",
             url,
             headers=headers,
             secrets=secrets,
             settings=f"{_URI}, its credentials, and the server's --allowed-hosts",
-            concurrency=context.options.concurrency,
         )
-        context.cleanup.callback(self.http.close)
 
     def datasets(self) -> list[Listed]:
         """Every dataset. A search by name would have to quote it, and filters have no escapes."""

@@ -10,4 +10,6 @@ adapter = Adapter(
     ),
     target=lambda name, context: Examples(Server(context), name),
     datasets=lambda context: [found.summary for found in Server(context).datasets()],
+    variables=["PHOENIX_ENDPOINT"],
+    optional_variables=["PHOENIX_API_KEY", "PHOENIX_CLIENT_HEADERS", "PHOENIX_COLLECTOR_ENDPOINT"],
 )

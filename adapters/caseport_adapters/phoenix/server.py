@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from urllib.parse import unquote
 
-from caseport.kit import Context, Dataset, Http, Json, NotFound, Refused, UsageError
+from caseport.kit import Context, Dataset, Json, NotFound, Refused, UsageError
 from caseport_adapters.phoenix.examples import Example, Upload
 
 PAGE_SIZE = 1000
@@ -34,15 +34,13 @@ class Server:
         )
         url = context.base_url(variable, "http://localhost:6006", sends_secret=bool(headers))
         self.url = url.removesuffix("/v1/traces")
-        self.http = Http(
+        self.http = context.http(
             "Phoenix",
             self.url,
             headers=headers,
             secrets=[value.removeprefix("Bearer ") for value in headers.values()],
             settings=f"{variable} and {_KEY}",
-            concurrency=context.options.concurrency,
         )
-        context.cleanup.callback(self.http.close)
 
     def datasets(self, name: str | None = None) -> list[Listed]:
         """Every dataset, or the one with this name."""

@@ -31,7 +31,8 @@ def why_unwanted(ticket: Ticket, options: ReadOptions) -> str | None:
 
 
 def _row(ticket: Ticket, options: ReadOptions) -> Row:
-    row = Row({}, id=ticket.id, place=f"ticket {ticket.id}", url=ticket.url, deleted=ticket.deleted)
+    place = f"ticket {ticket.id}" if ticket.id else None
+    row = Row({}, id=ticket.id, place=place, url=ticket.url, deleted=ticket.deleted)
     row.problem, row.skip = ticket.problem, why_unwanted(ticket, options)
     if ticket.problem or (ticket.messages is None and not ticket.deleted):
         return row

@@ -16,4 +16,11 @@ adapter: Adapter = Adapter(
         "bots": "Names or IDs of agents that are programs, with commas between them.",
         "backfill": "'bulk' takes a first run's comments from the event stream.",
     },
+    variables=["ZENDESK_CLIENT_ID", "ZENDESK_CLIENT_SECRET"],
+    optional_variables=[
+        "ZENDESK_OAUTH_TOKEN",
+        "ZENDESK_EMAIL",
+        "ZENDESK_API_TOKEN",
+        "ZENDESK_BASE_URL",
+    ],
 )

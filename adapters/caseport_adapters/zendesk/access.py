@@ -34,17 +34,15 @@ def connect(context: Context, site: str) -> Http:
         chosen = " and ".join(_CLIENT)
         auth = _ClientCredentials(context, base_url)
         secrets = auth.secrets
-    http = Http(
+    http = context.http(
         "Zendesk",
         f"{base_url}/api/v2",
         headers=headers,
         settings=f"the subdomain and {chosen}, which must be an admin's",
-        concurrency=concurrency,
         auth=auth,
         review=partial(_hold_back, in_flight=concurrency),
     )
     http.secrets = secrets  # The same list, so that tokens minted later are in it.
-    context.cleanup.callback(http.close)
     return http
 
 
@@ -61,10 +59,9 @@ class _ClientCredentials(httpx.Auth):
             "expires_in": _TOKEN_SECONDS,
         }
         self._settings = f"the subdomain, {' and '.join(_CLIENT)}"
-        self._http = Http(
+        self._http = context.http(
             "Zendesk", base_url, headers={}, secrets=[secret], settings=self._settings
         )
-        context.cleanup.callback(self._http.close)
         self.secrets = self._http.secrets
         self._lock = threading.Lock()
         self._token = ""

@@ -2,18 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from typing import TypeVar
 from urllib.parse import quote
 
-from pydantic import AliasPath, BaseModel, Field, ValidationError
+from pydantic import AliasPath, BaseModel, Field
 
 from caseport.kit import Http, Json, NotFound, Unsettled, batched, in_parallel
 from caseport_adapters.zendesk.thread import Comment, Heading, User
 
 _LARGEST_PAGE, _SMALLEST_PAGE = 1000, 125
 _COMMENTS_PER_PAGE = _USERS_PER_REQUEST = 100
-
-_Shape = TypeVar("_Shape", bound=BaseModel)
 
 
 class Changes(BaseModel):
@@ -62,7 +59,7 @@ class Account:
         seen = {None, cursor}
         while True:
             start = {"cursor": cursor} if cursor else {"start_time": start_time}
-            page = self._parsed(Changes, self._stream_page(start), "changed tickets")
+            page = self._http.parsed(Changes, self._stream_page(start))
             yield page
             if page.end_of_stream:
                 return
@@ -73,7 +70,7 @@ class Account:
     def heading(self, id: str) -> Heading:
         """One ticket."""
         reply = self._http.get(f"/tickets/{quote(id, safe='')}")
-        return self._parsed(_One, reply, "a ticket").ticket
+        return self._http.parsed(_One, reply).ticket
 
     def comments(self, id: int) -> list[Comment]:
         """A ticket's comments as they are now, oldest first. Their authors come with them."""
@@ -83,7 +80,7 @@ class Account:
         while True:
             paging = {"page[size]": _COMMENTS_PER_PAGE, "page[after]": cursor}
             reply = self._http.get(f"/tickets/{id}/comments", include="users", **paging)
-            page = self._parsed(_Comments, reply, "comments")
+            page = self._http.parsed(_Comments, reply)
             comments += page.comments
             self.users.update({user.id: user for user in page.users})
             if not page.has_more:
@@ -100,7 +97,7 @@ class Account:
             for child in event.child_events if event.ticket_id in ids else ():
                 kind = str(child.get("event_type"))
                 if kind == "Comment":
-                    comment = self._parsed(Comment, child, "a comment")
+                    comment = self._http.parsed(Comment, child)
                     threads[event.ticket_id][comment.id] = comment  # Pages overlap.
                 elif "Comment" in kind:
                     changed.add(event.ticket_id)
@@ -117,7 +114,7 @@ class Account:
         except NotFound:
             # It must not pass for a deleted ticket.
             raise self._http.malformed("no list of users") from None
-        found = {user.id: user for user in self._parsed(_Users, reply, "users").users}
+        found = {user.id: user for user in self._http.parsed(_Users, reply).users}
         self.users.update({id: found.get(id) or User(id=id) for id in ids})
 
     def _events(self, start_time: int) -> Iterator[_Event]:
@@ -125,7 +122,7 @@ class Account:
             reply = self._http.get(
                 "/incremental/ticket_events", start_time=start_time, include="comment_events"
             )
-            page = self._parsed(_Events, reply, "ticket events")
+            page = self._http.parsed(_Events, reply)
             yield from page.ticket_events
             if page.end_of_stream:
                 return
@@ -145,9 +142,3 @@ class Account:
                 ).data
             except Unsettled:
                 self._page_size //= 2
-
-    def _parsed(self, shape: type[_Shape], reply: Json, what: str) -> _Shape:
-        try:
-            return shape.model_validate(reply)
-        except ValidationError:
-            raise self._http.malformed(f"something other than {what}") from None

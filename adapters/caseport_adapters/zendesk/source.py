@@ -24,10 +24,8 @@ class ZendeskSource(TicketSource):
         subdomain = _subdomain(name, context)
         super().__init__(subdomain, context)
         self._site = f"https://{subdomain}.zendesk.com"
-        self._bots = {bot.strip().casefold() for bot in (context.setting("bots") or "").split(",")}
-        if (backfill := context.setting("backfill")) not in (None, "bulk"):
-            raise UsageError("--set backfill takes only 'bulk'.")
-        self._backfills = bool(backfill) and not context.options.limit
+        self._bots = context.names("bots")
+        self._backfills = bool(context.setting("backfill", "bulk")) and not context.options.limit
         self._account = Account(connect(context, self._site))
         self._in_stream: dict[int, Heading] = {}
         """The tickets whose every comment is in the event stream."""

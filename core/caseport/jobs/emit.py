@@ -155,7 +155,12 @@ def _kubernetes(file: JobFile) -> Files:
             name,
         ]
         variables = [
-            {"name": secret, "valueFrom": {"secretKeyRef": {"name": "caseport", "key": secret}}}
+            {
+                "name": secret,
+                "valueFrom": {
+                    "secretKeyRef": {"name": "caseport", "key": secret, "optional": True}
+                },
+            }
             for secret in secrets_of(file.jobs[name])
         ]
         listed = "".join(f"\n                - {json.dumps(variable)}" for variable in variables)
