@@ -1,9 +1,8 @@
 """Time a whole Adaline → Atlan run against the serial pages that it cannot do without.
 
-`python -m benchmarks.adaline --serve` is the stand-in for Adaline, with every page made beforehand.
+`python -m benchmarks.adaline` is the stand-in for Adaline, with every page made beforehand.
 """
 
-import argparse
 import csv
 import json
 import statistics
@@ -22,6 +21,7 @@ from benchmarks.harness import stand_in, timed, write_cases
 
 DATASET = "ds_" + "0" * 22
 PAGE_SIZE = 200
+ROWS, DELAY_MS = 10_000, 50
 GOAL = 1.6
 TIMES = {"createdAt": 1_767_225_600_000, "updatedAt": 1_767_225_600_000}
 
@@ -68,10 +68,9 @@ def serve(count, delay_ms):
 
 
 @contextmanager
-def adaline(count, delay_ms):
+def adaline():
     """Give the address of a stand-in that holds one dataset."""
-    command = [sys.executable, "-m", "benchmarks.adaline", "--serve"]
-    command += [f"--rows={count}", f"--delay={delay_ms}"]
+    command = [sys.executable, "-m", "benchmarks.adaline"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
             yield server.stdout.readline().strip()
@@ -91,27 +90,18 @@ def pages_alone(url):
             params["cursor"] = page["pagination"]["nextCursor"]
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=3)
-    parser.add_argument("--rows", type=int, default=10_000)
-    parser.add_argument("--delay", type=int, default=50, help="milliseconds for each request")
-    parser.add_argument("--serve", action="store_true")
-    options = parser.parse_args()
-    if options.serve:
-        serve(options.rows, options.delay)
-
+def measure(folder, options):
     ratios = []
     command = ["-m", "caseport", "sync", f"adaline:{DATASET}", "atlan:cases", "--json"]
     print("| Pages alone | Whole run | Ratio | Peak memory |\n|---|---|---|---|")
-    with adaline(options.rows, options.delay) as url:
+    with adaline() as url:
         for _ in range(options.runs):
-            with stand_in(options.delay) as environment:
+            with stand_in(DELAY_MS) as environment:
                 floor = pages_alone(url)
                 reach = {"ADALINE_BASE_URL": url, "ADALINE_API_KEY": "benchmark-key"}
                 run = timed(command, environment | reach)
-            if (created := json.loads(run.output)["created"]) != options.rows:
-                raise SystemExit(f"{created} rows reached Atlan, not {options.rows}")
+            if (created := json.loads(run.output)["created"]) != ROWS:
+                raise SystemExit(f"{created} rows reached Atlan, not {ROWS}")
             ratios.append(run.seconds / floor)
             seconds = f"{floor:.2f} s | {run.seconds:.2f} s"
             print(f"| {seconds} | {ratios[-1]:.2f} | {run.mebibytes:.0f} MiB |")
@@ -119,4 +109,4 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    serve(ROWS, DELAY_MS)

@@ -1,21 +1,37 @@
 """Inputs, servers and the timing of whole processes."""
 
 import csv
+import json
 import os
 import random
 import subprocess
 import sys
 import time
 from contextlib import contextmanager
+from importlib.util import find_spec
+from pathlib import Path
 from typing import NamedTuple
+from urllib.request import ProxyHandler, build_opener
+
+# Users run installed code, which is compiled once and not on every start.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 LATIN = "abcdefghijklmnopqrstuvwxyz"
+
+
+SHAPES = {
+    "usual": {},
+    "20 kB cases": {"size": 20_000},
+    "200 columns": {"columns": 200},
+    "Japanese": {"letters": "あいうえお日本語質問回答評価"},
+}
 
 
 class Timing(NamedTuple):
     seconds: float
     mebibytes: float
     output: str
+    cpu: float
 
 
 def write_cases(path, count, *, changed_share=0.0, size=450, columns=1, letters=LATIN):
@@ -55,14 +71,31 @@ def stand_in(delay_ms):
             server.kill()
 
 
+def compile_sources():
+    """Leave bytecode for caseport and all that it imports."""
+    folders = {
+        Path(find_spec(name).origin).parent.parent
+        for name in ("caseport", "caseport_adapters", "httpx")
+    }
+    subprocess.run([sys.executable, "-m", "compileall", "-qq", "-j0", *folders], check=False)
+
+
+def usage(environment):
+    """The stand-in's own CPU time."""
+    with build_opener(ProxyHandler({})).open(
+        environment["ATLAN_BASE_URL"] + "/eval/v1/usage"
+    ) as reply:
+        return json.load(reply)
+
+
 def timed(arguments, environment):
     """Run Python with these arguments, from its start to its exit."""
     start = time.perf_counter()
     command = [sys.executable, *map(str, arguments)]
     with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as process:
         output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
+        _, status, used = os.wait4(process.pid, 0)
     if status:
         raise SystemExit(f"{command} failed:\n{output[-2000:]}")
-    peak = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    return Timing(time.perf_counter() - start, peak, output)
+    peak = used.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    return Timing(time.perf_counter() - start, peak, output, used.ru_utime + used.ru_stime)

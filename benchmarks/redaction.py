@@ -9,7 +9,6 @@ positive if any of them is gone.
     python -m benchmarks.redaction [--misses]
 """
 
-import argparse
 import json
 import math
 import re
@@ -112,22 +111,16 @@ def print_speed(messages: list[Message]) -> None:
     )
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("--misses", action="store_true", help="list misses and false positives")
-    arguments = parser.parse_args()
-
+def measure(folder=None, options=None, *, lists_misses: bool = False) -> None:
     messages = load()
     private, public = judge(messages, "private"), judge(messages, "public")
     print_table("| Private | Labels | Found | Recall |", private, count_right=True)
     print_table("| Public | Labels | False positives | Rate |", public, count_right=False)
-    if arguments.misses:
+    if lists_misses:
         print_mistakes("Misses", private)
         print_mistakes("False positives", public)
     print_speed(messages)
 
 
 if __name__ == "__main__":
-    main()
+    measure(lists_misses=True)

@@ -5,6 +5,7 @@ little as it can: `python -m benchmarks.stand_in MILLISECONDS` prints its addres
 """
 
 import asyncio
+import hashlib
 import itertools
 import sys
 import time
@@ -28,7 +29,7 @@ class Registry:
         self.ids = itertools.count()
         self.datasets = {}
         self.records = {}
-        self.requests = 0
+        self.file = b""
 
     def view(self, kind, body):
         id = f"{kind}_{next(self.ids):026}"
@@ -37,12 +38,11 @@ class Registry:
         )
 
     def answer(self, method, path, query, body):
-        self.requests += 1
         match method, path.split("/")[3:]:
             case "GET", ["datasets"]:
                 return 200, page(self.datasets, query)
             case "POST", ["datasets"]:
-                id, view = self.view("dataset", from_json(body))
+                id, view = self.view("dataset", self.with_file(from_json(body)))
                 self.datasets[id], self.records[id] = view, {}
                 return 201, view
             case "GET", ["datasets", id]:
@@ -59,10 +59,21 @@ class Registry:
                 return 200, patch(self.records[id], record, body)
             case "POST", ["datasets", id, "records", record, "archive"]:
                 return 200, self.records[id].pop(record)
+            case "POST", ["files", "uploads"]:
+                return 201, to_json({"upload_key": "upload", "is_presigned": False})
+            case "PUT", ["files", "uploads", _]:
+                self.file = body
+                return 200, b""
+            case "GET", ["datasets", _, "versions", _, "content"]:
+                return 200, self.file
             case "GET", ["usage"]:
-                self.requests -= 1
-                return 200, to_json({"requests": self.requests, "cpu": time.process_time()})
+                return 200, to_json({"cpu": time.process_time()})
         return 404, b"{}"
+
+    def with_file(self, dataset):
+        if "upload_key" not in dataset:
+            return dataset
+        return {**dataset, "file_id": "file", "file_digest": hashlib.sha256(self.file).hexdigest()}
 
     def create(self, dataset, items):
         slots = []

@@ -1,13 +1,16 @@
 import os
 import subprocess
 import sys
+import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import stamina
 from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
 
+from caseport import http, retry, throttle
 from caseport.cli.commands import cli
 from tests.support.registry import API_KEY, WORKSPACE, FakeAtlan
 from tests.support.sockets import served
@@ -81,3 +84,20 @@ def data():
     if not (folder := os.environ.get("CASEPORT_TEST_DATA")):
         pytest.skip("CASEPORT_TEST_DATA is not set")
     return Path(folder)
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    """Waiting moves it at once."""
+    now = SimpleNamespace(seconds=0.0)
+
+    def sleep(seconds):
+        now.seconds += seconds
+
+    fake = SimpleNamespace(monotonic=lambda: now.seconds, time=time.time)
+    for module in (http, retry, throttle):
+        monkeypatch.setattr(module, "time", fake)
+    monkeypatch.setattr(time, "sleep", sleep)
+    monkeypatch.setattr("threading.Condition.wait", lambda self, seconds: sleep(seconds))
+    with stamina.set_testing(False):
+        yield now

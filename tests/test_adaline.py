@@ -15,7 +15,6 @@ from caseport.testing import AWKWARD, CaseList, plain_cases
 from tests.support.adaline import API_KEY, FakeAdaline, error, running
 from tests.support.registry import after, always, once
 from tests.support.rows import counts
-from tests.test_http import clock  # noqa: F401
 
 SECRET = "column-s3cret"
 CALL = {"method": "GET", "url": f"https://crm.example/?token={SECRET}"}
@@ -290,7 +289,7 @@ def test_a_refused_row_does_not_sink_its_batch(adaline):
     assert sync(plain_cases(150)) == {"created": 149, "rejected": 1}
 
 
-def test_it_outlasts_100_requests_a_minute(clock, monkeypatch):  # noqa: F811
+def test_it_outlasts_100_requests_a_minute(clock, monkeypatch):
     adaline, used = FakeAdaline(), Counter()
     monkeypatch.setenv("ADALINE_BASE_URL", "http://127.0.0.1:9/v2")
     monkeypatch.setenv("ADALINE_API_KEY", API_KEY)

@@ -3,33 +3,14 @@
 import time
 from contextlib import ExitStack
 from email.utils import formatdate
-from types import SimpleNamespace
 
 import httpx
 import pytest
-import stamina
 
-from caseport import http, retry, throttle
+from caseport import http
 from caseport.errors import ServiceError, Unavailable, Unsettled
 from caseport.throttle import Throttle
 from tests.support.registry import problem
-
-
-@pytest.fixture
-def clock(monkeypatch):
-    """Waiting moves it at once."""
-    now = SimpleNamespace(seconds=0.0)
-
-    def sleep(seconds):
-        now.seconds += seconds
-
-    fake = SimpleNamespace(monotonic=lambda: now.seconds, time=time.time)
-    for module in (http, retry, throttle):
-        monkeypatch.setattr(module, "time", fake)
-    monkeypatch.setattr(time, "sleep", sleep)
-    monkeypatch.setattr("threading.Condition.wait", lambda self, seconds: sleep(seconds))
-    with stamina.set_testing(False):
-        yield now
 
 
 def client(handle):

@@ -112,6 +112,8 @@ class Target(Store):
     batch_size: int = 100
     update_batch_size: int = 1
     """Above 1, updates go through `update_many` first."""
+    creates_in_order: bool = False
+    """Batches go one after another, because the tool lists records as they arrived."""
     conditional: bool = False
     """An update fails, or is reported, if the record changed. If not, it is reread before."""
     keeps_ledger: bool = False

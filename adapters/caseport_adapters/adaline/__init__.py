@@ -10,4 +10,6 @@ adapter = Adapter(
     target=lambda name, context: AdalineTarget(Workspace(context), name),
     datasets=lambda context: Workspace(context).summaries(),
     dataset_name=lambda title: title[:MAX_TITLE].strip(),
+    variables=["ADALINE_API_KEY"],
+    optional_variables=["ADALINE_PROJECT_ID", "ADALINE_BASE_URL"],
 )

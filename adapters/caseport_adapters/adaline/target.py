@@ -1,8 +1,7 @@
 """An Adaline dataset as a target."""
 
-import threading
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 
 from caseport.kit import (
     Case,
@@ -31,7 +30,7 @@ class AdalineTarget(Target):
     prunes = "delete"
 
     _placement: Placement
-    _turns: "_Turns"
+    creates_in_order = True
 
     def __init__(self, workspace: Workspace, name: str) -> None:
         self._workspace = workspace
@@ -64,7 +63,6 @@ class AdalineTarget(Target):
 
     def prepare(self, cases: Sequence[Case], input_name: str | None) -> None:
         self._placement = placement = Placement(self._sheet, cases, input_name)
-        self._turns = _Turns([case.key for case in cases])
         layouts = [placement.layout(case.input, case.expected) for case in cases]
         inputs = [column for layout in layouts for column in layout.inputs()]
         answers = [layout.expected for layout in layouts if layout.expected]
@@ -77,10 +75,9 @@ class AdalineTarget(Target):
 
     def create(self, batch: Sequence[NewRecord]) -> list[Slot]:
         keys = [new.case.key for new in batch]
-        with self._turns.of(keys):
-            ids = self._ids()
-            rows = [self._new_row(new, ids) for new in batch]
-            reply = self._workspace.post(self._head.path("rows"), {"rows": rows})
+        ids = self._ids()
+        rows = [self._new_row(new, ids) for new in batch]
+        reply = self._workspace.post(self._head.path("rows"), {"rows": rows})
         # Nothing promises that the reply has every row, or has them in order.
         listed = list(map(self._workspace.cells, self._workspace.items(reply, "rows")))
         made = {r.key: r.listed.id for r in Sheet(Listing(self._head, listed, True)).rows}
@@ -126,25 +123,6 @@ class AdalineTarget(Target):
 
     def _ids(self) -> dict[str, str]:
         return {column.name: column.id for column in self._head.columns}
-
-
-class _Turns:
-    """Lets batches through in the source's order, since Adaline lists rows as they arrived."""
-
-    def __init__(self, keys: Sequence[str]) -> None:
-        self._places = {key: place for place, key in enumerate(keys)}
-        self._tried = 0
-        self._changed = threading.Condition()
-
-    @contextmanager
-    def of(self, keys: Sequence[str]) -> Iterator[None]:
-        with self._changed:
-            self._changed.wait_for(lambda: self._places[keys[0]] <= self._tried)
-            try:
-                yield
-            finally:
-                self._tried = max(self._tried, self._places[keys[-1]] + 1)
-                self._changed.notify_all()
 
 
 def _without_deleted_columns(layout: Layout, ids: Mapping[str, str]) -> Layout:

@@ -12,7 +12,6 @@ from urllib.parse import quote
 from caseport.kit import (
     Context,
     Dataset,
-    Http,
     Json,
     NotFound,
     Refused,
@@ -75,15 +74,13 @@ class Workspace:
 
     def __init__(self, context: Context) -> None:
         [api_key] = context.credentials("ADALINE_API_KEY")
-        self.http = Http(
+        self.http = context.http(
             "Adaline",
             context.base_url("ADALINE_BASE_URL", "https://api.adaline.ai/v2"),
             headers={"Authorization": f"Bearer {api_key}"},
             secrets=[api_key],
             settings="ADALINE_API_KEY, ADALINE_PROJECT_ID and ADALINE_BASE_URL (which ends in /v2)",
-            concurrency=context.options.concurrency,
         )
-        context.cleanup.callback(self.http.close)
         project = context.environ.get("ADALINE_PROJECT_ID", "").strip()
         self._projects = {project: ""} if project else None
         self._page_size = PAGE_SIZE

@@ -43,11 +43,12 @@ def create_all(run: Run, access: Access) -> None:
 
 def _until_some_land(run: Run, access: Access, pending: list[_Create]) -> list[_Create]:
     """Give what is left. Patience begins anew each time, so a slow service is not a dead one."""
+    workers = 1 if access.target.creates_in_order else access.concurrency
     try:
         for attempt in retry.attempts(Unsettled):
             with attempt:
                 batches = _batches(pending, access.target)
-                in_parallel(lambda batch: _send(run, access, batch), batches, access.concurrency)
+                in_parallel(lambda batch: _send(run, access, batch), batches, workers)
                 left = _read_back(run, access, [create for create in pending if create.doubt])
                 if len(left) == len(pending):
                     raise _cause(left[0])
