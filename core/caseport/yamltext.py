@@ -20,6 +20,8 @@ _WORDS |= {spell(w): v for w, v in _WORDS.items() for spell in (str.upper, str.c
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,999})(\.[0-9]+)?([eE][-+]?[0-9]{1,2})?")
 _PLAIN_TAGS = {f"tag:yaml.org,2002:{name}" for name in ("int", "float", "bool", "null")}
 _TEXT_TAGS = {"!", "tag:yaml.org,2002:str", "tag:yaml.org,2002:timestamp"}
+_COLLECTION_TAGS = {"!", "tag:yaml.org,2002:map", "tag:yaml.org,2002:seq"}
+_TOO_DEEP = f"it is nested more than {MAX_DEPTH} levels deep"
 
 Path = tuple[str | int, ...]
 
@@ -51,7 +53,9 @@ def load_yaml(text: str, *, lines_to_depth: int = MAX_DEPTH) -> list[Document]:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise YamlError(f"line {line}: not YAML: {error.problem}") from None
     except (yaml.YAMLError, UnicodeEncodeError):
-        raise YamlError("line 1: not YAML: it holds a control character") from None
+        found = yaml.reader.Reader.NON_PRINTABLE.search(text)
+        line = text.count("\n", 0, found.start() if found else 0) + 1
+        raise YamlError(f"line {line}: not YAML: it holds a control character") from None
 
 
 class _Builder:
@@ -59,7 +63,8 @@ class _Builder:
         self._events = yaml.parse(text, _Parser)
         self._lines_to_depth = lines_to_depth
         self._lines: dict[Path, int] = {}
-        self._anchors: dict[str, tuple[Json, int]] = {}
+        self._anchors: dict[str, tuple[Json, int, int]] = {}
+        self._deepest = 0
         self._size = 0
         self._aliased = 0
 
@@ -73,14 +78,17 @@ class _Builder:
 
     def _value(self, event: Json, path: Path) -> Json:
         if isinstance(event, yaml.AliasEvent):
-            return self._alias(event)
-        size_before = self._size
+            return self._alias(event, len(path))
+        size_before, deepest_before = self._size, self._deepest
+        self._deepest = len(path)
         self._size += 1
         if isinstance(event, yaml.ScalarEvent):
             self._size += len(event.value) // 100
             value = _scalar(event)
         elif len(path) > MAX_DEPTH:
-            raise _error(event, f"it is nested more than {MAX_DEPTH} levels deep")
+            raise _error(event, _TOO_DEEP)
+        elif event.tag and event.tag not in _COLLECTION_TAGS:
+            raise _error(event, f"the tag {event.tag} is not plain data. Remove it")
         elif isinstance(event, yaml.SequenceStartEvent):
             value = []
             while not isinstance(item := next(self._events), yaml.SequenceEndEvent):
@@ -88,7 +96,8 @@ class _Builder:
         else:
             value = self._members(path)
         if event.anchor:
-            self._anchors[event.anchor] = value, self._size - size_before
+            self._anchors[event.anchor] = value, self._size - size_before, self._deepest - len(path)
+        self._deepest = max(self._deepest, deepest_before)
         return value
 
     def _members(self, path: Path) -> dict[str, Json]:
@@ -109,10 +118,13 @@ class _Builder:
                 merged = other | merged
         return merged | members if merged else members
 
-    def _alias(self, event: yaml.AliasEvent) -> Json:
+    def _alias(self, event: yaml.AliasEvent, depth: int) -> Json:
         if event.anchor not in self._anchors:
             raise _error(event, f"*{event.anchor} has no anchor before it. Quote it if it is text")
-        value, size = self._anchors[event.anchor]
+        value, size, height = self._anchors[event.anchor]
+        self._deepest = max(self._deepest, depth + height)
+        if self._deepest > MAX_DEPTH + 1:
+            raise _error(event, _TOO_DEEP)
         self._size += size
         self._aliased += size
         if self._aliased > MAX_ALIASED:

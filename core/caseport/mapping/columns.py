@@ -1,29 +1,30 @@
 """Which column plays which part: the flags, then the mapping, then the usual names."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from caseport.errors import SourceError
 from caseport.mapping.filters import Filter, from_flags, from_mapping
 from caseport.mapping.load import Request
-from caseport.mapping.paths import BadRow
-from caseport.mapping.select import Selection, Selector, of_column, of_variables, plain
+from caseport.mapping.paths import BadRow, Names, descend, without
+from caseport.mapping.select import (
+    Selection,
+    Selector,
+    either,
+    is_blank,
+    of_column,
+    of_variables,
+    plain,
+)
 from caseport.mapping.spec import ROLES
+from caseport.mapping.usual import USUAL_NAMES
+from caseport.mapping.usual import has_usual_name as has_usual_name
 from caseport.marker import RESERVED
 from caseport.options import ReadOptions, flag
 from caseport.source import Row, Table
 from caseport.values import Json
 
-USUAL_NAMES = {
-    "key": ("case_id", "id"),
-    "input": ("question", "input", "prompt"),
-    "expected": (
-        *("expected", "answer", "expected_answer", "expected_output"),
-        *("ground_truth", "reference", "ideal"),
-    ),
-    "categories": ("tags", "categories", "category"),
-}
 _MOST_LISTED = 40
 
 
@@ -37,17 +38,17 @@ class Mapping:
     """The roles that the user chose. They hold even for a row that is a case already."""
     rest: list[str] = field(default_factory=list)
     """The columns that go to `extra`."""
-    taken: list[tuple[str, ...]] = field(default_factory=list)
-    """Members inside those columns that play another part."""
+    taken: list[Names] = field(default_factory=list)
+    """Members inside columns that play another part, and so stay out of `extra`."""
+    hidden: list[Names] = field(default_factory=list)
+    """The answer and what is dropped, which stay out of the input too."""
+    optional: frozenset[str] = frozenset()
+    """A format's own columns, which go to `extra` only if they hold something."""
+    drops_rest: bool = False
     metadata: Selection | None = None
     extra: dict[str, Selection] = field(default_factory=dict)
     filters: list[Filter] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-
-
-def has_usual_name(column: str, role: str) -> bool:
-    """Whether a column would be taken for `key`, `input`, `expected` or `categories`."""
-    return plain(column) in map(plain, USUAL_NAMES[role])
 
 
 def names_the_input(cell: str, options: ReadOptions) -> bool:
@@ -79,13 +80,15 @@ class _Chooser:
         self._options = options
         self._source = source
         self._columns = [column for column in table.columns or () if column != RESERVED]
-        self._for_flags = Selector(self._columns)
-        self._for_spec = Selector(self._columns, lenient=request.preset is not None)
+        known = request.spec.recognise.known if request.spec.recognise else frozenset()
+        self._for_flags = Selector(self._columns, self._rows, table.all_text)
+        self._for_spec = replace(self._for_flags, optional=known, lenient=bool(request.preset))
         # Tickets all have one shape, and a few of them say nothing about a path.
         self._is_whole = (
             table.complete and not (options.limit or table.private) and bool(self._rows)
         )
-        self._mapping = Mapping({}, set())
+        self._mapping = Mapping({}, set(), optional=known, drops_rest=request.spec.drop == "rest")
+        self._dropped: list[Names] = []
 
     def choose(self, are_cases: bool) -> Mapping:
         mapping = self._mapping
@@ -97,8 +100,9 @@ class _Chooser:
             self._take_variables(are_cases)
         elif not are_cases:
             self._take_usual_names()
-        if self._options.task_input == "object" and (input := self._one("input")) and input.column:
-            mapping.parts["input"] = [of_variables({input.column: input})]
+        mapping.taken = [names for names in self._reads() if len(names) > 1]
+        self._keep_the_answer_out_of_the_input()
+        self._shape_the_input()
         return mapping
 
     def _take_named(self, role: str) -> None:
@@ -111,31 +115,48 @@ class _Chooser:
             asked = by_flag[0] if role == "input" and len(by_flag) == 1 else by_flag
         elif asked is None:
             return
-        selector, lenient = self._for_flags, False
-        if not by_flag:
-            selector, lenient = self._for_spec, self._request.preset is not None
+        selector = self._for_flags if by_flag else self._for_spec
         with self._mistakes(flag(role) if by_flag else f"{self._request.place(role)}: {role}"):
             is_several = role == "categories" and isinstance(asked, list | tuple)
             parts = [selector.select(one) for one in (asked if is_several else [asked])]
-            if not lenient:
-                self._check_paths(role, parts)
-        # A preset's key is optional, and without it the usual names apply.
-        if not (lenient and role == "key" and not self._matches(parts[0].read)):
+            self._check_paths(parts, stops=role in ("key", "input", "expected"))
+            if (
+                role == "input"
+                and selector.lenient
+                and self._is_whole
+                and not self._matches(*parts)
+            ):
+                raise ValueError("matches nothing in any row. Is it the right preset?")
+        # A format's key is optional. Without its column, the usual names apply.
+        if (
+            role == "key"
+            and (selector.lenient or parts[0].column in selector.optional)
+            and not self._matches(*parts)
+        ):
+            if parts[0].column in self._columns:
+                self._mapping.parts[role] = []
+        else:
             self._mapping.parts[role] = parts
 
-    def _check_paths(self, role: str, parts: list[Selection]) -> None:
-        for text, read in (path for part in parts for path in part.paths):
-            if self._is_whole and not self._matches(read):
-                if role in ("key", "input", "expected"):
-                    raise ValueError(f"the path {text!r} matches nothing in any row")
-                self._mapping.notes.append(f"The path {text!r} matches nothing in any row.")
+    def _check_paths(self, parts: list[Selection], *, stops: bool = False) -> None:
+        for path in (path for part in parts for path in part.paths):
+            if self._is_whole and not self._matches(path):
+                if stops:
+                    raise ValueError(f"the path {path.shown[0]!r} matches nothing in any row")
+                self._mapping.notes.append(
+                    f"The path {path.shown[0]!r} matches nothing in any row."
+                )
 
-    def _matches(self, read: Callable[[dict[str, Json]], Json]) -> bool:
+    def _values(self, part: Selection) -> Iterator[Json]:
         for row in self._rows:
             with suppress(BadRow):
-                if read(row.values) not in (None, [], {}):
-                    return True
-        return False
+                yield part.read(row.values)
+
+    def _matches(self, part: Selection) -> bool:
+        return not all(
+            is_blank([*value.values()] if isinstance(value, dict) else value)
+            for value in self._values(part)
+        )
 
     def _take_the_rest_of_the_spec(self) -> None:
         mapping, spec, place = self._mapping, self._request.spec, self._request.place
@@ -150,10 +171,11 @@ class _Chooser:
                 mapping.filters += from_mapping(spec.where, self._for_spec)
         with self._mistakes("--where"):
             mapping.filters += from_flags(list(self._options.where), self._for_flags)
-        if spec.drop != "rest":
+        if not mapping.drops_rest:
             with self._mistakes(f"{place('drop')}: drop"):
-                for name in spec.drop:
-                    mapping.taken += self._for_spec.select(name).reads
+                for name in [spec.drop] if isinstance(spec.drop, str) else spec.drop:
+                    self._dropped += self._for_spec.select(name).reads
+        self._check_paths([*mapping.extra.values(), *(test.field for test in mapping.filters)])
 
     def _take_usual_names(self) -> None:
         parts = self._mapping.parts
@@ -172,11 +194,23 @@ class _Chooser:
             )
         if len(parts["input"]) > 1:
             raise self._stop(
-                f"the input could be {_either(parts['input'])}. Name it with --input COLUMN, and "
+                f"the input could be {either(parts['input'])}. Name it with --input COLUMN, and "
                 "repeat that for several variables."
             )
         self._leave_the_rest_to_extra()
-        self._check_expected(has_candidates=bool(self._mapping.rest))
+        self._check_expected(has_candidates=bool(self._mapping.rest or self._mapping.metadata))
+        self._check_foreign_columns()
+
+    def _check_foreign_columns(self) -> None:
+        """If a format's own place for the answer is empty, another column may well hold it."""
+        mapping, expected = self._mapping, self._one("expected")
+        foreign = [column for column in mapping.rest if column not in mapping.optional]
+        is_the_formats = expected and mapping.optional and not self._options.expected
+        if expected and is_the_formats and foreign and self._rows and not self._matches(expected):
+            raise self._stop(
+                f"no row has an expected value where its format puts one, and {foreign[0]!r} may "
+                "hold it. Name it with --expected COLUMN, or pass --no-expected."
+            )
 
     def _take_variables(self, are_cases: bool) -> None:
         """A tool's columns are its prompt's variables, but for the expected value."""
@@ -201,7 +235,7 @@ class _Chooser:
         return any(part.reads for role in mapping.named - {"key"} for part in mapping.parts[role])
 
     def _check_expected(self, *, has_candidates: bool) -> None:
-        expected, input = self._mapping.parts.get("expected"), self._mapping.parts["input"][0]
+        expected = self._mapping.parts.get("expected")
         if expected is None and has_candidates:
             raise self._stop(
                 "no column has a usual name for the expected value. Name it with --expected "
@@ -209,17 +243,70 @@ class _Chooser:
             )
         if expected and len(expected) > 1:
             raise self._stop(
-                f"the expected value could be {_either(expected)}. Name it with --expected COLUMN."
+                f"the expected value could be {either(expected)}. Name it with --expected COLUMN."
             )
-        is_by_flag = self._options.input or self._options.expected
-        if is_by_flag and expected and (column := expected[0].column) and (column,) in input.reads:
-            raise self._stop(f"{column!r} cannot be both the input and the expected value.")
 
-    def _reads(self, besides: str = "") -> list[tuple[str, ...]]:
+    def _keep_the_answer_out_of_the_input(self) -> None:
+        mapping, input, expected = self._mapping, self._one("input"), self._one("expected")
+        mapping.hidden = [*self._dropped, *(expected.whole if expected else ())]
+        # A case's own input is given in full.
+        given = input.whole if input else [("input",)]
+
+        def is_given(names: Names) -> bool:
+            return any(names[: len(whole)] == whole for whole in given)
+
+        inside = [names for names in mapping.hidden if is_given(names) and names not in given]
+        if expected and not set(inside).intersection(expected.whole):
+            seen = [names for names in expected.reads if is_given(names)]
+            # A choice that another column picks is rightly among the input's choices.
+            if seen and len(seen) == len(expected.reads):
+                raise self._stop(
+                    f"{'.'.join(seen[0])!r} cannot be both the input and the expected value: the "
+                    "task would see the answer. Narrow the input with a path or a regex, or make "
+                    "it a template if that is meant."
+                )
+        if input and inside:
+            read = input.read
+            mapping.parts["input"] = [replace(input, read=lambda row: read(without(row, inside)))]
+
+    def _shape_the_input(self) -> None:
+        """One variable is the input itself, or else the only member of an object."""
+        input, options = self._one("input"), self._options
+        stated = None if options.input else self._request.spec.task_input
+        if input is None:
+            return
+        if (options.task_input or stated) == "object":
+            has_variables = stated == "value" and any(
+                isinstance(v, dict) for v in self._values(input)
+            )
+            if input.column and not has_variables:
+                self._mapping.parts["input"] = [of_variables({input.column: input})]
+        elif "value" in (options.task_input, stated) and (name := self._sole_variable(input)):
+            read = input.read
+            self._mapping.parts["input"] = [
+                replace(input, read=lambda row: descend((name,), read(row)), column=name)
+            ]
+
+    def _sole_variable(self, input: Selection) -> str | None:
+        """The name under which every row has its only variable, if that is no list or object."""
+        names: set[str] = set()
+        for value in self._values(input):
+            if is_blank(value):
+                continue
+            if not isinstance(value, dict) or any(
+                isinstance(v, dict | list) for v in value.values()
+            ):
+                return None
+            names.update(value)
+            if len(names) > 1:
+                return None
+        return next(iter(names), None)
+
+    def _reads(self, besides: str = "") -> list[Names]:
         mapping = self._mapping
         parts = [part for role, found in mapping.parts.items() if role != besides for part in found]
         parts += [*mapping.extra.values(), *filter(None, [mapping.metadata])]
-        return [*mapping.taken, *(names for part in parts for names in part.reads)]
+        return [*self._dropped, *(names for part in parts for names in part.reads)]
 
     def _free(self, besides: str = "") -> list[str]:
         """A key may double as the input or the answer. No other column gets a second part."""
@@ -228,8 +315,7 @@ class _Chooser:
 
     def _leave_the_rest_to_extra(self) -> None:
         mapping = self._mapping
-        mapping.rest = [] if self._request.spec.drop == "rest" else self._free()
-        mapping.taken = [names for names in self._reads() if len(names) > 1]
+        mapping.rest = [] if mapping.drops_rest else self._free()
 
     def _one(self, role: str) -> Selection | None:
         return next(iter(self._mapping.parts.get(role, ())), None)
@@ -247,7 +333,3 @@ class _Chooser:
         shown = ", ".join(repr(column[:60]) for column in columns[:_MOST_LISTED])
         more = f" and {len(columns) - _MOST_LISTED} more" if len(columns) > _MOST_LISTED else ""
         return SourceError(f"{self._source}: {problem}\nIts columns are {shown}{more}.")
-
-
-def _either(parts: Sequence[Selection]) -> str:
-    return " or ".join(repr(part.column) for part in parts)

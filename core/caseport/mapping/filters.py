@@ -5,8 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from caseport.mapping.paths import is_true
-from caseport.mapping.select import Selection, Selector
+from caseport.mapping.select import Selection, Selector, holds_a_list, split_names
 from caseport.mapping.spec import Value
+from caseport.mapping.usual import has_usual_name
 from caseport.values import Json
 
 
@@ -15,6 +16,7 @@ class Filter:
     """A test that a row must pass."""
 
     shown: str
+    field: Selection
     passes: Callable[[dict[str, Json]], bool]
 
 
@@ -23,7 +25,7 @@ def from_mapping(where: str | dict[str, Json], selector: Selector) -> list[Filte
     if isinstance(where, dict):
         return [_one_of(selector.select(name), values) for name, values in where.items()]
     path = selector.select(Value(path=where))
-    return [Filter(path.shown[0], lambda values: is_true(path.read(values)))]
+    return [Filter(path.shown[0], path, lambda values: is_true(path.read(values)))]
 
 
 def from_flags(conditions: list[str], selector: Selector) -> list[Filter]:
@@ -43,15 +45,26 @@ def from_flags(conditions: list[str], selector: Selector) -> list[Filter]:
 def _one_of(field: Selection, allowed: Json, negated: bool = False) -> Filter:
     wanted = _spellings(allowed)
     shown = f"{field.shown[0]}{'!=' if negated else '='}{'|'.join(sorted(wanted))}"
-    return Filter(
-        shown, lambda values: wanted.isdisjoint(_spellings(field.read(values))) == negated
-    )
+    is_list = has_usual_name(field.column or "", "categories") and holds_a_list(field)
+
+    def passes(values: dict[str, Json]) -> bool:
+        value = field.read(values)
+        if is_list and isinstance(value, str):
+            value = [value, *split_names(value, is_list)]
+        return wanted.isdisjoint(_spellings(value)) == negated
+
+    return Filter(shown, field, passes)
 
 
 def _spellings(value: Json) -> set[str]:
     """A flag is text, so values are compared as text. A list has each of its members."""
-    members = (value or [None]) if isinstance(value, list) else [value]
-    return {
-        m.strip() if isinstance(m, str) else "" if m is None else json.dumps(m, default=str)
-        for m in members
-    }
+    return set(map(_spelling, (value or [None]) if isinstance(value, list) else [value]))
+
+
+def _spelling(value: Json) -> str:
+    if isinstance(value, str):
+        text = value.strip()
+        return text.lower() if text in ("True", "TRUE", "False", "FALSE") else text
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    return "" if value is None else json.dumps(value, default=str)

@@ -1,7 +1,9 @@
 """A mapping that is a plain Python function."""
 
+import traceback
 from collections.abc import Callable
 from dataclasses import replace
+from pathlib import Path
 
 from caseport.case import Case, to_fields
 from caseport.mapping.spec import ROLES
@@ -19,7 +21,9 @@ def mapped_by(function: Callable[[dict[str, Json]], Json], row: Row) -> Row:
         made = function(dict(row.values))
     except Exception as error:
         # The error's text may quote the row.
-        return replace(row, problem=f"the mapping function raised {type(error).__name__}")
+        *_, (frame, line) = traceback.walk_tb(error.__traceback__)
+        where = f"{Path(frame.f_code.co_filename).name}, line {line}"
+        return replace(row, problem=f"the mapping function raised {type(error).__name__} ({where})")
     if made is None:
         return replace(row, skip="the mapping function left it out")
     if isinstance(made, Case):

@@ -1,17 +1,22 @@
 """Finding the mapping: a file, a preset by name, or the preset that a file's shape calls for."""
 
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from importlib.resources import files
+from importlib import import_module
 from pathlib import Path
 
 from caseport.config import ConfigFile, did_you_mean
 from caseport.errors import SourceError, UsageError
-from caseport.mapping.paths import compile_path, is_true
+from caseport.mapping.paths import BadRow, compile_path, is_true
 from caseport.mapping.spec import VERSION, MappingSpec, Signature
+from caseport.mapping.usual import has_usual_name
+from caseport.marker import RESERVED
 from caseport.source import Row
+
+_TELLTALES = re.compile(r"^recognise:\n  columns: \[(.*?)\](?:\n  any_of: \[(.*?)\])?", re.M | re.S)
 
 
 @dataclass(frozen=True)
@@ -31,14 +36,14 @@ class Request:
 @cache
 def presets() -> dict[str, Path]:
     """The presets' files by name."""
-    folder = Path(str(files("caseport_mappings").joinpath("columns.yaml"))).parent
-    return {path.stem: path for path in sorted(folder.glob("*.yaml"))}
+    folders = map(Path, import_module("caseport_mappings").__path__)
+    return {path.stem: path for folder in folders for path in sorted(folder.glob("*.yaml"))}
 
 
 def load_mapping(name: str | os.PathLike[str]) -> Request:
     """A preset's name or a file's path."""
     if isinstance(name, str) and name in presets():
-        file = _preset_file(name)
+        file = ConfigFile.read(presets()[name], VERSION)
         return Request(file.validated(MappingSpec), file, name)
     path = Path(name).expanduser()
     if not path.suffix and not path.exists():
@@ -53,31 +58,35 @@ def load_mapping(name: str | os.PathLike[str]) -> Request:
 def recognise(columns: Sequence[str], rows: Sequence[Row], source: str) -> Request:
     """The one preset whose signature fits, or else no mapping."""
     present = set(columns)
-    fitting = []
-    for name in presets():
-        stated = _preset_file(name).document.value.get("recognise")
-        # Most files fit none, and are spared the cost of validating each preset.
-        if stated and present.issuperset(stated["columns"]):
-            request = load_mapping(name)
-            if request.spec.recognise and _fits(request.spec.recognise, present, rows):
-                fitting.append(request)
+    likely = [load_mapping(name) for name in presets() if _may_fit(name, present)]
+    fitting = [
+        one for one in likely if one.spec.recognise and _fits(one.spec.recognise, present, rows)
+    ]
     if len(fitting) > 1:
         choices = " or ".join(f"--mapping {request.preset}" for request in fitting)
         raise SourceError(f"{source} fits several presets. Pass {choices}.")
     return fitting[0] if fitting else Request()
 
 
-@cache
-def _preset_file(name: str) -> ConfigFile:
-    return ConfigFile.read(presets()[name], VERSION)
+def _may_fit(preset: str, columns: set[str]) -> bool:
+    """A glance at the preset's text, which spares most files the cost of YAML and validation."""
+    if not (stated := _TELLTALES.search(presets()[preset].read_text("utf-8"))):
+        return False
+    needed, any_of = (re.findall(r"\w+", names) for names in stated.groups(""))
+    return columns.issuperset(needed) and not (any_of and columns.isdisjoint(any_of))
 
 
 def _fits(signature: Signature, columns: set[str], rows: Sequence[Row]) -> bool:
-    if columns.intersection(signature.none_of):
+    foreign = columns - signature.known - {RESERVED}
+    if columns.intersection(signature.none_of) or (signature.exact and foreign):
         return False
-    if signature.any_of and columns.isdisjoint(signature.any_of):
+    # The file has its own idea of the input or the answer.
+    if any(has_usual_name(name, role) for name in foreign for role in ("input", "expected")):
         return False
     if not signature.every_row:
         return True
     test = compile_path(signature.every_row)
-    return all(is_true(test.search(row.values)) for row in rows if row.values)
+    try:
+        return all(is_true(test.search(row.values)) for row in rows if row.values)
+    except BadRow:
+        return False

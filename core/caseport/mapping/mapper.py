@@ -1,17 +1,16 @@
 """From a row to a case."""
 
 import json
-import re
 from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from pydantic import ValidationError
 
-from caseport.case import Case, Provenance, from_fields
+from caseport.case import Case, Fields, Provenance, from_fields
 from caseport.mapping.columns import Mapping
-from caseport.mapping.paths import BadRow, parse_cell
-from caseport.mapping.select import Selection, is_blank, plain
+from caseport.mapping.paths import BadRow, without
+from caseport.mapping.select import Selection, holds_a_list, is_blank, split_names
 from caseport.mapping.spec import ROLES
 from caseport.marker import RESERVED
 from caseport.options import ReadOptions
@@ -24,7 +23,6 @@ if TYPE_CHECKING:
 WITHDRAWN = "[withdrawn]"
 
 _KEY_BYTES = 8
-_LIST_SEPARATOR = re.compile(r"[,;|\n]")
 
 
 def input_key(input: Json) -> str:
@@ -48,6 +46,7 @@ class Mapper:
         self._table = table
         self._options = options
         self._rest = frozenset(mapping.rest)
+        self._moved = [*mapping.hidden, *(names for names in mapping.taken if names[0] == "extra")]
         self._key = next(iter(mapping.parts.get("key", ())), None)
         self._uses_ids = has_ids and "key" not in mapping.parts
         self.keyless = not (self._key or self._uses_ids)
@@ -109,7 +108,7 @@ class Mapper:
     def case(self, key: str, row: Row, provenance: Provenance | None) -> Case:
         """The row's case."""
         values = row.values
-        parts = {} if row.fields is None else from_fields(row.fields)
+        parts = {} if row.fields is None else self._own_parts(row.fields)
         for role, read in self._readers if row.fields is None else self._overrides:
             parts[role] = read(values)
         if is_blank(parts.get("input")):
@@ -134,11 +133,18 @@ class Mapper:
                 return Case(key=key, input=WITHDRAWN, label=label({}))
             return Case(key=key, input=WITHDRAWN)
 
+    def _own_parts(self, fields: Fields) -> dict[str, Json]:
+        """The parts of a row that is a case already, less what the user has moved or dropped."""
+        mapping, parts = self._mapping, from_fields(fields)
+        if mapping.drops_rest:
+            parts.pop("extra", None)
+        return without(parts, self._moved) if self._moved else parts
+
     def _input(self, row: Row) -> Json:
         if row.fields is None or "input" in self._mapping.named:
             input = self._mapping.parts["input"][0].read(row.values)
         else:
-            input = row.fields.get("input")
+            input = self._own_parts(row.fields).get("input")
         if is_blank(input):
             raise self._no_input()
         return input
@@ -149,8 +155,7 @@ class Mapper:
 
     def _reader(self, role: str, parts: list[Selection]) -> Callable[[dict[str, Json]], Json]:
         if role == "categories":
-            # A column in the singular holds one name, which may well contain a comma.
-            sources = [(part, plain(part.column or "category") != "category") for part in parts]
+            sources = [(part, holds_a_list(part)) for part in parts]
             return lambda values: _categories(sources, values)
         if not parts:
             return lambda _: None
@@ -166,29 +171,23 @@ class Mapper:
         extra = {}
         # A row that is a case already has its own extra, unless the user has divided it anew.
         if row.fields is None or "input" in mapping.named:
-            extra = {name: value for name, value in values.items() if name in self._rest}
+            left = without(values, mapping.taken) if mapping.taken else values
+            extra = {name: value for name, value in left.items() if name in self._rest}
+            for name in mapping.optional.intersection(extra):
+                if is_blank(extra[name]):
+                    del extra[name]
         if mapping.metadata:
-            name = mapping.metadata.shown[0] if mapping.metadata.column else "metadata"
-            spread = mapping.metadata.read(_without(values, mapping.taken))
+            spread = mapping.metadata.read(without(values, mapping.taken))
             if isinstance(spread, dict):
-                extra = {k: v for k, v in spread.items() if k != RESERVED} | extra
+                members = {k: v for k, v in spread.items() if k != RESERVED}
+                # A member with a column's name would hide it.
+                extra |= {f"metadata.{k}" if k in extra else k: v for k, v in members.items()}
             elif not is_blank(spread):
-                extra[name] = spread
-        if mapping.taken:
-            extra = _without(extra, mapping.taken)
+                extra[mapping.metadata.column or "metadata"] = spread
         for name, part in mapping.extra.items():
             if (value := part.read(values)) is not None:
                 extra[name] = value
         return extra
-
-
-def _without(values: dict[str, Json], taken: list[tuple[str, ...]]) -> dict[str, Json]:
-    """Take out the members that play another part, so that an answer is not in `extra` too."""
-    for first, *inner in taken:
-        if first in values and (not inner or isinstance(values[first], dict)):
-            left = _without(values[first], [tuple(inner)]) if inner else None
-            values = {k: left if k == first else v for k, v in values.items() if k != first or left}
-    return values
 
 
 def _is_empty_text(value: Json) -> bool:
@@ -200,7 +199,7 @@ def _categories(sources: list[tuple[Selection, bool]], values: dict[str, Json]) 
     for part, is_list in sources:
         value = part.read(values)
         if isinstance(value, str):
-            value = _split(value, is_list)
+            value = split_names(value, is_list)
         for member in value if isinstance(value, list) else [value]:
             if name := _text(member, part.shown[0]):
                 names[name] = None
@@ -218,10 +217,3 @@ def _text(value: Json, where: str) -> str | None:
     if isinstance(value, float) and value.is_integer():
         value = int(value)
     return None if value is None else json.dumps(value)
-
-
-def _split(cell: str, is_list: bool) -> list[Json]:
-    if cell.lstrip().startswith("["):
-        with suppress(ValueError):
-            return list(parse_cell(cell))
-    return _LIST_SEPARATOR.split(cell) if is_list else [cell]

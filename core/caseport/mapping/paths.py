@@ -2,12 +2,16 @@
 
 import ast
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any
 
-from caseport.values import Json
+from caseport.values import Json, flaw
+
+Names = tuple[str, ...]
+"""A column, or a member inside it."""
 
 _FROM_THE_LEFT = {
     *("subexpression", "index_expression", "pipe", "flatten"),
@@ -24,7 +28,9 @@ class CompiledPath:
     """An expression, and the parts of a row that it reads."""
 
     text: str
-    reads: list[tuple[str, ...]]
+    reads: list[Names]
+    whole: Names | None
+    """Set if its value is just that column or member."""
     _evaluate: Callable[[Json], Json]
 
     def search(self, values: dict[str, Json]) -> Json:
@@ -36,7 +42,7 @@ class CompiledPath:
             raise BadRow(f"the path {self.text!r} met a value of the wrong type") from None
 
 
-def compile_path(text: str) -> CompiledPath:
+def compile_path(text: str, *, all_text: bool = False) -> CompiledPath:
     """Raise ValueError if the text is not JMESPath."""
     import jmespath
 
@@ -46,18 +52,44 @@ def compile_path(text: str) -> CompiledPath:
         raise ValueError(
             f"{text!r} is not a JMESPath expression. Put a name with spaces in double quotes"
         ) from None
-    interpreter, functions = _interpreter()
+    interpreter, functions = _interpreter(all_text)
     for node in _nodes(tree):
         if node["type"] == "function_expression" and node["value"] not in functions:
             raise ValueError(f"JMESPath has no function {node['value']}()")
-    names = _dotted(tree)
-    evaluate = partial(_descend, names) if names else partial(interpreter.visit, tree)
-    return CompiledPath(text, [*dict.fromkeys(_reads(tree))], evaluate)
+    whole = _dotted(tree)
+    is_plain = whole and all(node["type"] in ("field", "subexpression") for node in _nodes(tree))
+    evaluate = partial(descend, whole or ()) if is_plain else partial(interpreter.visit, tree)
+    return CompiledPath(text, [*dict.fromkeys(_reads(tree))], whole, evaluate)
+
+
+def descend(names: Names, value: Json) -> Json:
+    """The member at the end of `names`, or None."""
+    for name in names:
+        value = value.get(name) if isinstance(value, dict) else None
+    return value
+
+
+def without(values: dict[str, Json], taken: Iterable[Names]) -> dict[str, Json]:
+    """A copy that lacks these members, even inside JSON cells. An emptied object goes too."""
+    values = dict(values)
+    for first, *inner in taken:
+        if not inner:
+            values.pop(first, None)
+        elif isinstance(held := _from_json(values.get(first)), dict) and inner[0] in held:
+            values[first] = without(held, [tuple(inner)])
+            if not values[first]:
+                del values[first]
+    return values
 
 
 def is_true(value: Json) -> bool:
     """JMESPath's truth, in which 0 is true."""
     return not (value is None or value is False or value in ("", [], {}))
+
+
+def split(text: str, separator: str) -> list[str]:
+    """The parts of a text, trimmed, without the empty ones."""
+    return [part for part in map(str.strip, text.split(separator)) if part]
 
 
 def parse_cell(text: str) -> Json:
@@ -73,20 +105,32 @@ def parse_cell(text: str) -> Json:
         raise ValueError from None
 
 
+def _from_json(value: Json) -> Json:
+    """Text that holds a list or an object is parsed, and empty text is null."""
+    if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
+        with suppress(ValueError):
+            if not flaw(parsed := parse_cell(value)):
+                return parsed
+    return None if value == "" else value
+
+
 @cache
-def _interpreter() -> tuple[Any, set[str]]:
+def _interpreter(all_text: bool) -> tuple[Any, set[str]]:
     from jmespath import Options, functions, visitor
 
     class Functions(functions.Functions):
         @functions.signature({"types": []})
         def _func_from_json(self, value: Json) -> Json:
-            """Text that holds a list or an object is parsed. Anything else stays as it is."""
-            if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
-                try:
-                    return parse_cell(value)
-                except ValueError:
-                    pass
-            return value
+            return _from_json(value)
+
+        @functions.signature({"types": []})
+        def _func_cell(self, value: Json) -> Json:
+            """In a format that has types, text that looks like JSON is still text."""
+            return _from_json(value) if all_text else value
+
+        @functions.signature({"types": []}, {"types": ["string"]})
+        def _func_split(self, value: Json, separator: str) -> Json:
+            return split(value, separator) if isinstance(value, str) else value
 
         @functions.signature({"types": []})
         def _func_compact(self, value: Json) -> Json:
@@ -108,33 +152,30 @@ def _nodes(node: Json) -> Iterator[Json]:
             yield from _nodes(child)
 
 
-def _dotted(node: Json) -> tuple[str, ...] | None:
-    """The names of a path that is only `a.b.c`."""
-    parts = node["children"] if node["type"] == "subexpression" else [node]
-    if all(part["type"] == "field" for part in parts):
-        return tuple(part["value"] for part in parts)
+def _dotted(node: Json) -> Names | None:
+    """The names of a path that is only `a.b.c`, or that with a JSON cell on the way."""
+    if node["type"] == "field":
+        return (node["value"],)
+    if node["type"] == "function_expression" and node["value"] in ("from_json", "cell"):
+        return _dotted(node["children"][0]) if node["children"] else None
+    if node["type"] == "subexpression":
+        steps = [_dotted(child) for child in node["children"]]
+        return tuple(name for step in steps for name in step or ()) if all(steps) else None
     return None
 
 
-def _reads(node: Json) -> Iterator[tuple[str, ...]]:
+def _reads(node: Json) -> Iterator[Names]:
     if names := _dotted(node):
         yield names
-    elif node["type"] == "subexpression" and node["children"][0]["type"] == "field":
-        leading: list[str] = []
+    elif node["type"] == "subexpression":
+        leading: Names = ()
         for child in node["children"]:
-            inner = next(_reads(child), ()) if child["type"] in ("field", *_FROM_THE_LEFT) else ()
-            leading += inner
-            if child["type"] != "field":
+            if not (names := _dotted(child)):
+                yield from [leading + inner for inner in _reads(child)] or filter(None, [leading])
                 break
-        yield tuple(leading)
+            leading += names
     elif node["type"] in _FROM_THE_LEFT:
         yield from _reads(node["children"][0])
     elif node["type"] not in ("expref", "slice"):
         for child in node["children"]:
             yield from _reads(child)
-
-
-def _descend(names: tuple[str, ...], value: Json) -> Json:
-    for name in names:
-        value = value.get(name) if isinstance(value, dict) else None
-    return value

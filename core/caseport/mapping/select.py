@@ -1,18 +1,24 @@
 """Reading one value from a row, as a part of a mapping asks."""
 
+import json
 import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Container, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
 from operator import methodcaller
 
 from caseport.config import did_you_mean
-from caseport.mapping.paths import BadRow, compile_path, parse_cell
+from caseport.mapping.paths import BadRow, Names, compile_path, descend, parse_cell, split
 from caseport.mapping.spec import Value, Variables
+from caseport.source import Row
 from caseport.values import Json
 
 Read = Callable[[dict[str, Json]], Json]
 
 _LOOKS_LIKE_A_PATH = re.compile(r'[.\[|("{]')
+_LIST_SEPARATOR = re.compile(r"[,;|\n]")
+_LONGEST_SHOWN = 60
 
 
 @dataclass
@@ -22,12 +28,14 @@ class Selection:
     read: Read
     shown: Sequence[str]
     """How the printed mapping names it."""
-    reads: Sequence[tuple[str, ...]] = ()
+    reads: Sequence[Names] = ()
     """The columns, or members inside them, that it takes."""
     column: str | None = None
     """Set if it is one column."""
-    paths: Sequence[tuple[str, Read]] = ()
+    paths: Sequence["Selection"] = ()
     """The paths in it, each of which should match in some row."""
+    whole: Sequence[Names] = ()
+    """Those of `reads` that it gives in full."""
 
 
 def plain(name: str) -> str:
@@ -44,13 +52,34 @@ def is_blank(value: Json) -> bool:
     return value is None or value == {}
 
 
+def holds_a_list(part: Selection) -> bool:
+    """A column in the singular holds one name, which may well contain a comma."""
+    return plain(part.column or "category") != "category"
+
+
+def split_names(cell: str, is_list: bool) -> list[Json]:
+    """The names in a cell of categories."""
+    if cell.lstrip().startswith("["):
+        with suppress(ValueError):
+            return list(parse_cell(cell))
+    return _LIST_SEPARATOR.split(cell) if is_list else [cell]
+
+
 def of_column(column: str) -> Selection:
     """A column as it is."""
-    return Selection(methodcaller("get", column), [column], [(column,)], column)
+    names = [(column,)]
+    return Selection(methodcaller("get", column), [column], names, column, whole=names)
+
+
+def of_member(names: Names) -> Selection:
+    """A member of an object column, which lends its name as a column would."""
+    return Selection(partial(descend, names), [".".join(names)], [names], names[-1], whole=[names])
 
 
 def of_variables(variables: dict[str, Selection]) -> Selection:
-    """An object of the variables that a row has."""
+    """An object of the variables that a row has. Constants alone do not make a value."""
+    constants = {name for name, one in variables.items() if not one.reads}
+    deciding = variables.keys() - constants or constants
 
     def read(values: dict[str, Json]) -> Json:
         found = {
@@ -58,33 +87,34 @@ def of_variables(variables: dict[str, Selection]) -> Selection:
             for name, one in variables.items()
             if (value := one.read(values)) is not None or one.column in values
         }
-        return None if all(map(is_blank, found.values())) else found
+        return None if all(map(is_blank, map(found.get, deciding))) else found
 
-    shown = [n if one.shown == [n] else f"{n}={one.shown[0]}" for n, one in variables.items()]
-    reads = [names for one in variables.values() for names in one.reads]
-    return Selection(read, shown, reads, paths=[p for one in variables.values() for p in one.paths])
+    each = variables.values()
+    return Selection(
+        read,
+        [n if one.shown == [n] else f"{n}={one.shown[0]}" for n, one in variables.items()],
+        [names for one in each for names in one.reads],
+        paths=[path for one in each for path in one.paths],
+        whole=[names for one in each for names in one.whole],
+    )
 
 
+@dataclass(frozen=True)
 class Selector:
     """Compiles parts of a mapping against a source's columns. A mistake raises ValueError."""
 
-    def __init__(self, columns: Sequence[str], *, lenient: bool = False) -> None:
-        """With `lenient`, a column that is not there is empty."""
-        self._columns = columns
-        self._lenient = lenient
+    columns: Sequence[str]
+    rows: Sequence[Row]
+    all_text: bool
+    optional: Container[str] = ()
+    """Columns that are empty if they are not there."""
+    lenient: bool = False
+    """Every column is optional."""
 
     def select(self, asked: str | Value | Variables | Sequence[str]) -> Selection:
         """Compile any form that a mapping may give for a value."""
         if isinstance(asked, str):
-            if self._matches(asked) or not _LOOKS_LIKE_A_PATH.search(asked):
-                return of_column(self.column(asked))
-            try:
-                return self._path(asked)
-            except ValueError:
-                # `Answer (final)` is more likely a mistyped column than a mistyped path.
-                if did_you_mean(asked, self._columns) and " " in asked:
-                    self.column(asked)
-                raise
+            return self._by_text(asked)
         if isinstance(asked, Value):
             return _refined(self._origin(asked), asked)
         if isinstance(asked, Variables):
@@ -99,49 +129,92 @@ class Selector:
             )
         return of_variables(named)
 
-    def column(self, name: str, *, optional: bool = False) -> str:
-        """The column of this name, in any letter case."""
-        found = self._matches(name)
-        if len(found) > 1:
-            raise ValueError(f"{name!r} could be {' or '.join(map(repr, found))}")
-        if not found and not (optional or self._lenient):
-            raise ValueError(f"{name!r} is not a column.{did_you_mean(name, self._columns)}")
-        return found[0] if found else name
+    def _by_text(self, text: str) -> Selection:
+        if _alike(text, self.columns) or not _LOOKS_LIKE_A_PATH.search(text):
+            return self._by_name(text)
+        if "{{" in text:
+            return self._template(text)
+        try:
+            return self._path(text)
+        except ValueError:
+            # `Answer (final)` is more likely a mistyped column than a mistyped path.
+            if " " in text and did_you_mean(text, self.columns):
+                return self._by_name(text)
+            raise
 
-    def _matches(self, name: str) -> list[str]:
-        return (
-            [name]
-            if name in self._columns
-            else [c for c in self._columns if plain(c) == plain(name)]
-        )
+    def _by_name(self, name: str, *, optional: bool = False) -> Selection:
+        """The column of this name in any letter case, or else the member of an object column."""
+        found = [of_column(column) for column in _alike(name, self.columns)]
+        if not found and not (optional or self._is_optional(name)):
+            found = [of_member((column, name)) for column in self._holders_of(name)]
+        if len(found) > 1:
+            raise ValueError(f"{name!r} could be {either(found)}")
+        if not found:
+            self._require([name], optional)
+        return found[0] if found else of_column(name)
+
+    def _holders_of(self, member: str) -> list[str]:
+        cells = (cell for row in self.rows for cell in row.values.items())
+        return sorted({name for name, held in cells if isinstance(held, dict) and member in held})
 
     def _origin(self, value: Value) -> Selection:
         optional = value.default is not None
         if value.column is not None:
-            return of_column(self.column(value.column, optional=optional))
+            return self._by_name(value.column, optional=optional)
         if value.path is not None:
             return self._path(value.path, optional=optional)
         if value.template is not None:
-            from caseport.mapping.templates import compile_template
-
-            render, columns = compile_template(value.template)
-            self._require(columns, optional)
-            return Selection(render, ["a template"], [(column,) for column in columns])
+            return self._template(value.template, optional=optional)
         return Selection(lambda _: value.const, [repr(value.const)])
 
-    def _path(self, text: str, *, optional: bool = False) -> Selection:
-        path = compile_path(text)
-        # Alternatives, as in `a || b`, are meant for rows that lack some of them.
-        if len(path.reads) == 1:
-            self._require({path.reads[0][0]}, optional)
-        return Selection(
-            path.search, [" ".join(text.split())], path.reads, paths=[(text, path.search)]
-        )
+    def _template(self, text: str, *, optional: bool = False) -> Selection:
+        from caseport.mapping.templates import compile_template
 
-    def _require(self, columns: set[str], optional: bool) -> None:
-        if not (optional or self._lenient):
-            for name in sorted(columns.difference(self._columns)):
-                raise ValueError(f"{name!r} is not a column.{did_you_mean(name, self._columns)}")
+        render, reads = compile_template(text)
+        self._require([names[0] for names in reads], optional)
+
+        def read(values: dict[str, Json]) -> Json:
+            # The template's own words would pass for a value.
+            is_empty = reads and all(is_blank(values.get(names[0])) for names in reads)
+            return None if is_empty else render(values)
+
+        shown = f"a template of {', '.join(map('.'.join, reads))}" if reads else "a template"
+        return Selection(read, [shown], reads)
+
+    def _path(self, text: str, *, optional: bool = False) -> Selection:
+        path = compile_path(text, all_text=self.all_text)
+        columns = [*dict.fromkeys(names[0] for names in path.reads)]
+        # Alternatives, as in `a || b`, are meant for rows that lack some of them.
+        self._require(columns, optional or "||" in text)
+        present = [column for column in columns if column in self.columns]
+        if path.whole and not present and self._is_optional(columns[0]):
+            return of_column(columns[0])
+        shown = " ".join(text.split())
+        if columns and (len(shown) > _LONGEST_SHOWN or present != columns):
+            shown = f"from {', '.join(present or columns[:1])}"
+        found = Selection(path.search, [shown], path.reads, whole=[*filter(None, [path.whole])])
+        may_be_empty = self.lenient or (
+            path.reads
+            and all(len(names) == 1 and names[0] in self.optional for names in path.reads)
+        )
+        return found if may_be_empty else replace(found, paths=[found])
+
+    def _is_optional(self, column: str) -> bool:
+        return self.lenient or column in self.optional
+
+    def _require(self, columns: Iterable[str], optional: bool) -> None:
+        for name in columns:
+            if not (optional or name in self.columns or self._is_optional(name)):
+                raise ValueError(f"{name!r} is not a column.{did_you_mean(name, self.columns)}")
+
+
+def either(parts: Iterable[Selection]) -> str:
+    """Alternatives, for a message."""
+    return " or ".join(repr(part.shown[0]) for part in parts)
+
+
+def _alike(name: str, columns: Sequence[str]) -> list[str]:
+    return [name] if name in columns else [c for c in columns if plain(c) == plain(name)]
 
 
 def _refined(origin: Selection, asked: Value) -> Selection:
@@ -151,21 +224,26 @@ def _refined(origin: Selection, asked: Value) -> Selection:
     def read(values: dict[str, Json]) -> Json:
         value = origin.read(values)
         if pattern and not is_blank(value):
-            match = pattern.search(value if isinstance(value, str) else str(value))
+            match = pattern.search(
+                value
+                if isinstance(value, str)
+                else json.dumps(value, ensure_ascii=False, default=str)
+            )
             value = match and match[min(1, pattern.groups)]
             if value is None and asked.default is None:
                 raise BadRow(f"the regex finds nothing in {where!r}. Mend it, or give a default")
-        if is_blank(value) and (asked.default is not None or asked.split or asked.parse):
-            return value if asked.default is None and not isinstance(value, str) else asked.default
-        if asked.split and isinstance(value, str):
-            parts = filter(None, map(str.strip, value.split(asked.split)))
-            return [parsed(part) for part in parts]
-        return parsed(value)
+        if is_blank(value) and asked.default is not None:
+            return asked.default
+        if not (isinstance(value, str) and (asked.split or asked.parse)):
+            return value
+        if is_blank(value):
+            return None
+        return [*map(parsed, split(value, asked.split))] if asked.split else parsed(value)
 
-    def parsed(value: Json) -> Json:
+    def parsed(text: str) -> Json:
         try:
-            return parse_cell(value) if asked.parse and isinstance(value, str) else value
+            return parse_cell(text) if asked.parse else text
         except ValueError:
             raise BadRow(f"{where!r} is not JSON") from None
 
-    return Selection(read, origin.shown, origin.reads, origin.column, origin.paths)
+    return replace(origin, read=read, whole=() if pattern else origin.whole)

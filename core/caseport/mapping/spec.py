@@ -4,12 +4,12 @@ import re
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
     ConfigDict,
     Discriminator,
     Field,
     Tag,
-    field_validator,
     model_validator,
 )
 
@@ -17,6 +17,17 @@ VERSION = 1
 ROLES = ("key", "input", "expected", "categories", "label", "description")
 
 _ORIGINS = ("column", "path", "template", "const")
+
+
+def _compiles(pattern: str) -> str:
+    try:
+        re.compile(pattern)
+    except (re.error, OverflowError, RecursionError) as error:
+        raise ValueError(f"not a regular expression: {error}") from None
+    return pattern
+
+
+_Regex = Annotated[str, AfterValidator(_compiles)]
 
 
 class _Model(BaseModel):
@@ -30,19 +41,12 @@ class Value(_Model):
     path: str | None = Field(default=None, description="A JMESPath expression over the row.")
     template: str | None = Field(default=None, description="Text with {{ column }} in it.")
     const: Any = Field(default=None, description="The same value for every row.")
-    regex: str | None = Field(default=None, description="Keep the first match, or its first group.")
+    regex: _Regex | None = Field(
+        default=None, description="Keep the first match, or its first group."
+    )
     split: str | None = Field(default=None, min_length=1, description="Make a list at this text.")
     parse: Literal["json"] | None = Field(default=None, description="Read text as JSON.")
     default: Any = Field(default=None, description="The value where the row has none.")
-
-    @field_validator("regex")
-    @classmethod
-    def _compiles(cls, pattern: str | None) -> str | None:
-        try:
-            re.compile(pattern or "")
-        except (re.error, OverflowError, RecursionError) as error:
-            raise ValueError(f"not a regular expression: {error}") from None
-        return pattern
 
     @model_validator(mode="after")
     def _has_one_origin(self) -> Self:
@@ -83,17 +87,26 @@ _OrOff = Annotated[_Name | _Value | _Off, _one_of("a column, a path, settings, o
 class Redaction(_Model):
     """What to hide besides the built-in kinds."""
 
-    patterns: dict[str, str] = Field(default={}, description="Placeholder types and their regexes.")
+    patterns: dict[str, _Regex] = Field(
+        default={}, description="Placeholder types and their regexes."
+    )
     regions: list[str] | None = Field(default=None, description="Countries of phone numbers.")
 
 
 class Signature(_Model):
-    """How a preset knows its files."""
+    """The columns of a format. A mapping may name any of them, whether a file has it or not."""
 
     columns: list[str] = Field(description="Columns that must all be there.")
     any_of: list[str] = Field(default=[], description="Columns of which one must be there.")
+    others: list[str] = Field(default=[], description="The format's other columns.")
+    exact: bool = Field(default=False, description="No further column may be there.")
     none_of: list[str] = Field(default=[], description="Columns that must not be there.")
     every_row: str | None = Field(default=None, description="JMESPath that each row must satisfy.")
+
+    @property
+    def known(self) -> frozenset[str]:
+        """Every column of the format."""
+        return frozenset((*self.columns, *self.any_of, *self.others))
 
 
 class MappingSpec(_Model):
@@ -109,6 +122,9 @@ class MappingSpec(_Model):
         ]
         | None
     ) = Field(default=None, description="What the task receives.")
+    task_input: Literal["value", "object"] | None = Field(
+        default=None, description="Give the task a sole variable as its value, or in an object."
+    )
     input_name: str | None = Field(default=None, description="The input's name in a new dataset.")
     expected: (
         Annotated[
@@ -124,8 +140,8 @@ class MappingSpec(_Model):
     description: _OrOff | None = None
     metadata: Selector | None = Field(default=None, description="An object to spread into extra.")
     extra: dict[str, Selector] = Field(default={}, description="More members of extra.")
-    drop: list[str] | Literal["rest"] = Field(
-        default=[], description="Unmapped columns to leave out of extra, or `rest` for all."
+    drop: Annotated[_Name | Annotated[list[str], Tag("list")], _one_of("columns, or rest")] = Field(
+        default=[], description="Columns or members to leave out, or `rest` for all unmapped ones."
     )
     where: str | dict[str, Any] | None = Field(
         default=None, description="Keep only rows that satisfy a JMESPath, or have these values."
@@ -134,4 +150,4 @@ class MappingSpec(_Model):
         default=False, description="Put the label back whenever the input or expected changes."
     )
     redact: bool | Redaction | None = Field(default=None, description="Hide personal data.")
-    recognise: Signature | None = Field(default=None, description="For presets only.")
+    recognise: Signature | None = Field(default=None, description="How a preset knows its files.")
