@@ -2,6 +2,7 @@
 version: 1
 recognise:
   columns: [key, input, expected, categories, extra, provenance]
+  others: [label, description]
 key: key
 input: input
 input_name: question
