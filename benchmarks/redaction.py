@@ -6,7 +6,7 @@ sight of the redactor's patterns. Real tickets may score differently.
 A private label is found only if none of its letters or digits is left. A public label is a false
 positive if any of them is gone.
 
-    python -m benchmarks.redaction [--misses]
+`python -m benchmarks.redaction` also lists each miss and false positive.
 """
 
 import json

@@ -17,7 +17,8 @@ from caseport.errors import (
     UsageError,
 )
 from caseport.ledger import Ledger
-from caseport.mapping.columns import has_usual_name, names_the_input
+from caseport.mapping.columns import names_the_input
+from caseport.mapping.usual import has_usual_name
 from caseport.marker import RESERVED, Marker
 from caseport.options import ReadOptions
 from caseport.packing import (

@@ -116,8 +116,6 @@ def _mapper(
     mapping = choose_mapping(table, rows, request, options, source.name, reading.are_cases)
     if table.private and "key" in mapping.named:
         raise UsageError("A ticket's case is known by the ticket's ID. Leave out the key.")
-    if table.private:
-        mapping.parts.pop("key", None)
     if options.redact or (table.private if spec.redact is None else spec.redact):
         from caseport.mapping.private import Privacy
 

@@ -93,9 +93,9 @@ def schema(kind: str) -> None:
     from caseport.jobs.file import JobFileSpec
     from caseport.mapping.spec import MappingSpec
 
-    click.echo(
-        json.dumps((JobFileSpec if kind == "jobs" else MappingSpec).model_json_schema(), indent=2)
-    )
+    model = JobFileSpec if kind == "jobs" else MappingSpec
+    dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+    click.echo(json.dumps(dialect | model.model_json_schema(), indent=2))
 
 
 def _emit(file: "JobFile", scheduler: str, folder: Path | None) -> None:

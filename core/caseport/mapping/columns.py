@@ -18,8 +18,7 @@ from caseport.mapping.select import (
     plain,
 )
 from caseport.mapping.spec import ROLES
-from caseport.mapping.usual import USUAL_NAMES
-from caseport.mapping.usual import has_usual_name as has_usual_name
+from caseport.mapping.usual import USUAL_NAMES, has_usual_name
 from caseport.marker import RESERVED
 from caseport.options import ReadOptions, flag
 from caseport.source import Row, Table
@@ -179,7 +178,7 @@ class _Chooser:
 
     def _take_usual_names(self) -> None:
         parts = self._mapping.parts
-        has_ids = any(row.id for row in self._rows)
+        has_ids = self._table.private or any(row.id for row in self._rows)
         free = self._free(besides="key")
         for role, names in USUAL_NAMES.items():
             found = [column for name in names for column in free if plain(column) == plain(name)]
