@@ -13,6 +13,7 @@ from werkzeug.datastructures import FileStorage
 
 import caseport
 from caseport.kit import Context, ReadOptions
+from caseport_adapters.files import limits
 from caseport_adapters.files import source as file_source
 from tests.support.rows import upload
 
@@ -114,7 +115,7 @@ def test_a_file_that_cannot_be_read_says_why(content, message):
 
 
 def test_a_file_past_the_size_limit_is_refused(monkeypatch):
-    monkeypatch.setattr(file_source, "MAX_BYTES", 10)
+    monkeypatch.setattr(limits, "MAX_BYTES", 10)
     with pytest.raises(caseport.SourceError, match="larger than"):
         cases(CLEAN)
 

@@ -1,6 +1,7 @@
-"""Local files, standard input and open files."""
+"""Files, folders, URLs and Python objects as sources, and exports as targets."""
 
 from caseport.kit import Adapter
 from caseport_adapters.files.source import FileSource
+from caseport_adapters.files.target import FileTarget, file_name
 
-adapter = Adapter(source=FileSource)
+adapter = Adapter(source=FileSource, target=FileTarget, dataset_name=file_name)

@@ -8,9 +8,8 @@ from contextlib import suppress
 from itertools import islice
 
 from caseport.kit import ReadOptions, Row, SourceError, Table, UsageError
-from caseport_adapters.files.grid import HEADER_WITHIN, Line, find_header, to_table
-
-MAX_CELL = 16 * 2**20
+from caseport_adapters.files.grid import HEADER_WITHIN, Line, below_titles, find_header, to_table
+from caseport_adapters.files.limits import MAX_CELL
 
 _SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
 
@@ -41,7 +40,7 @@ def _given(options: ReadOptions) -> str | None:
 
 
 def _choose(lines: list[str], delimiters: str, options: ReadOptions) -> tuple[str, list[str]]:
-    """The delimiter that reveals an input column, or else makes the widest header."""
+    """The delimiter that reveals an input column, or else makes even rows, or else wide ones."""
     candidates = []
     for delimiter in delimiters:
         top: list[list[str]] = []
@@ -49,11 +48,14 @@ def _choose(lines: list[str], delimiters: str, options: ReadOptions) -> tuple[st
             rows = (cells for cells in csv.reader(lines, delimiter=delimiter) if _has_text(cells))
             top.extend(islice(rows, HEADER_WITHIN))
         found = None if options.columns else find_header(top, options)
-        header = top[found or 0] if top else []
+        index = 0 if options.columns else below_titles(top) if found is None else found
+        header, *below = top[index:] or [[]]
         fits = len(header) == len(",".join(options.columns).split(","))
-        candidates.append(
-            ((fits if options.columns else found is not None, len(header)), delimiter, header)
-        )
+        # Under the wrong delimiter, a row of prose can pass for a header below titles.
+        is_even = len(header) > 1 and all(len(cells) == len(header) for cells in below)
+        width = len(header) if found is not None or is_even or not top else len(top[0])
+        rank = fits if options.columns else found is not None, is_even and bool(below), width
+        candidates.append((rank, delimiter, header))
     _, delimiter, header = max(candidates, key=lambda candidate: candidate[0])
     return delimiter, [] if options.columns else header
 

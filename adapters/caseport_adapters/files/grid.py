@@ -6,9 +6,9 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from caseport.kit import Json, ReadOptions, Row, SourceError, Table, names_the_input
+from caseport_adapters.files.limits import MAX_COLUMNS
 
 HEADER_WITHIN = 20
-MAX_COLUMNS = 16_384
 
 
 class Line(NamedTuple):
@@ -33,6 +33,16 @@ def find_header(top: Sequence[Sequence[str]], options: ReadOptions) -> int | Non
     return None
 
 
+def below_titles(top: Sequence[Sequence[str]]) -> int:
+    """Where no name gives the header away: the first row that is as wide as the table."""
+    filled = [[n for n, cell in enumerate(cells) if cell.strip()] or [0] for cells in top]
+    if not (lower := filled[len(filled) // 2 :]):
+        return 0
+    last = sorted(row[-1] for row in lower)[len(lower) // 2]
+    width = sorted(map(len, lower))[len(lower) // 2]
+    return next((n for n, row in enumerate(filled) if row[-1] >= last and len(row) * 2 > width), 0)
+
+
 def to_table(lines: Iterator[Line], name: str, options: ReadOptions) -> Table:
     """Find the header, and give each later row its names."""
     top = list(islice(lines, HEADER_WITHIN))
@@ -42,7 +52,8 @@ def to_table(lines: Iterator[Line], name: str, options: ReadOptions) -> Table:
     elif not top:
         raise SourceError(f"{name} is empty.")
     else:
-        index = find_header([line.cells for line in top], options) or 0
+        grid = [line.cells for line in top]
+        index = below_titles(grid) if (found := find_header(grid, options)) is None else found
         if problem := top[index].problem:
             raise SourceError(f"{name}, line {top[index].number}: {problem}.")
         if index:

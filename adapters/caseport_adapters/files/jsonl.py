@@ -19,7 +19,18 @@ def _object(pairs: list[tuple[str, Json]]) -> dict[str, Json]:
     return members
 
 
-_decode = json.JSONDecoder(object_pairs_hook=_object).decode
+DECODER = json.JSONDecoder(object_pairs_hook=_object)
+
+
+def why_not_json(error: ValueError | RecursionError) -> str:
+    """An error of `DECODER`, in words."""
+    if isinstance(error, _RepeatedName):
+        return f"the name {error.args[0]!r} appears twice in one object"
+    if isinstance(error, json.JSONDecodeError):
+        return f"not JSON: {error.msg} (column {error.colno})"
+    if isinstance(error, RecursionError):
+        return "nested too deeply"
+    return "a number has too many digits. Put it in quotes"
 
 
 def read_jsonl(text: str) -> Table:
@@ -34,15 +45,11 @@ def _rows(text: str) -> Iterator[Row]:
             continue
         try:
             # Files joined with `cat` keep each one's byte-order mark.
-            values = _decode(line.removeprefix("\ufeff"))
-        except _RepeatedName as repeated:
-            problem = f"the name {repeated.args[0]!r} appears twice in one object"
+            values = DECODER.decode(line.removeprefix("\ufeff"))
         except json.JSONDecodeError as error:
-            problem = f"not JSON: {error.msg} (column {error.colno}). Put one object on each line"
-        except RecursionError:
-            problem = "nested too deeply"
-        except ValueError:
-            problem = "a number has too many digits. Put it in quotes"
+            problem = f"{why_not_json(error)}. Put one object on each line"
+        except (ValueError, RecursionError) as error:
+            problem = why_not_json(error)
         else:
             if isinstance(values, dict):
                 yield Row(values, number, line)

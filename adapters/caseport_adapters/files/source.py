@@ -1,106 +1,130 @@
-"""Getting a file's text, and choosing its reader."""
+"""Files, folders, URLs and Python objects as one source of rows."""
 
-import json
 import os
-import re
-import sys
-from pathlib import Path, PureWindowsPath
-from typing import IO, Any
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+from typing import Any
+from weakref import WeakKeyDictionary
 
-from caseport.kit import Context, Source, SourceError, Table, UsageError
-from caseport_adapters.files.delimited import read_delimited
-from caseport_adapters.files.jsonl import read_jsonl
+from caseport.kit import Context, Row, Source, SourceError, Table, UsageError
+from caseport_adapters.files import limits, places
+from caseport_adapters.files.exports import read_export
+from caseport_adapters.files.formats import check_format, read_table, unpacked
+from caseport_adapters.files.objects import is_dataframe, read_dataframe, read_objects
 from caseport_adapters.files.shapes import reshaped
 
-MAX_BYTES = 512 * 2**20
+# A run's source and its target share one `cleanup`, and nothing else.
+_being_read: WeakKeyDictionary[ExitStack, places.Place] = WeakKeyDictionary()
 
-_FORMATS = {"csv": "csv", "tsv": "tsv", "tab": "tsv", "jsonl": "jsonl", "ndjson": "jsonl"}
-_UNREAD = {"gz", "json", "ods", "parquet", "xls", "xlsx", "yaml", "yml", "zip"}
+
+def is_being_read(path: Path, context: Context) -> bool:
+    """Whether this run's source includes the file."""
+    place = _being_read.get(context.cleanup)
+    return place is not None and place.includes(path)
 
 
 class FileSource(Source):
-    """A path, `-` for standard input, or an open file such as a web upload."""
+    """A path, a pattern, a URL, `-`, an open file, a DataFrame, or a list of dicts or cases."""
 
     tool = "file"
 
-    def __init__(self, file: Any, context: Context) -> None:
+    def __init__(self, source: Any, context: Context) -> None:
         self._options = context.options
-        self._file: Path | IO[Any]
-        if isinstance(file, str) and file == "-":
-            if sys.stdin.isatty():
-                raise UsageError("'-' reads standard input. Pipe a file in, or name one.")
-            self._file, name = sys.stdin.buffer, "stdin"
-        elif isinstance(file, str | os.PathLike):
-            self._file = Path(file).expanduser()
-            name = self._file.name
+        check_format(self._options)
+        self._source = source
+        self._place = None if is_dataframe(source) else self._locate(source)
+        if self._place:
+            _being_read[context.cleanup] = self._place
+            self.name = _as_text(self._place.name)
+        elif isinstance(source, Iterable) and not isinstance(source, bytes | bytearray | Mapping):
+            self.name = "dataframe" if is_dataframe(source) else "list"
         else:
-            # Starlette's upload reads asynchronously, but wraps a plain file.
-            self._file = getattr(file, "file", file)
-            if not hasattr(self._file, "read"):
-                raise UsageError(f"A source is a path or an open file, not {type(file).__name__}.")
-            given = getattr(file, "filename", None) or getattr(file, "name", None)
-            # A browser may send the folder too, with either kind of slash.
-            name = PureWindowsPath(given).name if isinstance(given, str) else "upload"
-        self.name = name.encode(errors="replace").decode()
+            raise UsageError(
+                "A source is a path, an open file, a DataFrame, or a list of dicts or of cases, "
+                f"not {type(source).__name__}."
+            )
+
+    def _locate(self, source: Any) -> places.Place | None:
+        if not isinstance(source, str | os.PathLike):
+            return places.of_open_file(source)
+        if source == "-":
+            return places.of_stdin()
+        if isinstance(source, str) and places.is_url(source):
+            from caseport_adapters.files.remote import of_url
+
+            return of_url(source, any_suffix=bool(self._options.format))
+        return places.of_path(source, any_suffix=bool(self._options.format))
 
     def read(self) -> Table:
-        return reshaped(self._table(), self.name, self._options)
+        if self._place is None:
+            read = read_dataframe if is_dataframe(self._source) else read_objects
+            return self._shaped(self.name, read(self._source))
+        tables, size = {}, 0
+        for file, load in self._place.files.items():
+            name = _as_text(file)
+            content = unpacked(load(), name)
+            size += len(content)
+            limits.check_size(size, self.name)
+            table = read_table(content, name, self._options, partial(self._shaped, name))
+            table.rows = map(_within_limit, table.rows)
+            tables[name] = table
+        return _joined(tables, self._place.notes) if self._place.are_many else table
 
-    def _table(self) -> Table:
-        format = self._format()
-        text = self._text()
-        if not text or text.isspace():
-            raise SourceError(f"{self.name} is empty.")
-        if format == "jsonl" or (format is None and re.match(r"\s*\{", text)):
-            return read_jsonl(text)
-        return read_delimited(text, self.name, self._options, tabs_first=format == "tsv")
+    def _shaped(self, name: str, table: Table) -> Table:
+        export = read_export(table)
+        return export.as_table() if export else reshaped(table, name, self._options)
 
-    def _format(self) -> str | None:
-        if given := self._options.format:
-            if given.lower() not in _FORMATS:
-                raise UsageError(f"--format {given!r} is not one of csv, tsv and jsonl.")
-            return _FORMATS[given.lower()]
-        suffix = Path(self.name).suffix[1:].lower()
-        if suffix in _UNREAD:
+
+def _as_text(name: str) -> str:
+    return name.encode(errors="replace").decode()
+
+
+def _within_limit(row: Row) -> Row:
+    for value in row.values.values():
+        if type(value) is str and len(value) > limits.MAX_CELL:
+            row.problem = f"a value is longer than {limits.MAX_CELL:,} characters. Shorten it"
+    return row
+
+
+def _joined(tables: dict[str, Table], notes: list[str]) -> Table:
+    """One table for many files, to which one mapping applies."""
+    (first_name, first), *_ = tables.items()
+    for name, table in tables.items():
+        if _kind(table) != _kind(first):
             raise SourceError(
-                f"{self.name}: caseport reads CSV, TSV and JSON Lines. Save it as one of those, "
-                "or pass --format if it already is."
+                f"{first_name} and {name} are different kinds of file, and no one mapping fits "
+                "both. Sync each kind on its own, by a pattern."
             )
-        return _FORMATS.get(suffix)
+    joined = Table((), None, all(table.all_text for table in tables.values()), notes=[*notes])
+    joined.of_cases, joined.variables, joined.preset = _kind(first)
+    joined.input_name = first.input_name
+    joined.complete = all(table.complete for table in tables.values())
+    joined.rows = _all_rows(tables, joined)
+    return joined
 
-    def _text(self) -> str:
-        raw = self._content()
-        if isinstance(raw, str):
-            return raw.removeprefix("\ufeff")
-        encoding = self._options.encoding or json.detect_encoding(raw)
-        try:
-            return raw.decode(encoding).removeprefix("\ufeff")
-        except LookupError:
-            raise UsageError(f"--encoding {encoding!r} is unknown. Try one like cp1252.") from None
-        except UnicodeDecodeError as error:
-            line = error.object[: error.start].decode(error.encoding, "replace").count("\n") + 1
-            raise SourceError(
-                f"{self.name}, line {line}: this is not {encoding} text. Save the file as UTF-8, "
-                "or name its encoding, as in --encoding cp1252 for Western Windows."
-            ) from None
 
-    def _content(self) -> str | bytes:
-        too_large = SourceError(f"{self.name} is larger than {MAX_BYTES >> 20} MiB. Split it up.")
-        try:
-            if not isinstance(self._file, Path):
-                content: str | bytes = self._file.read(MAX_BYTES + 1)
-            elif self._file.stat().st_size > MAX_BYTES:
-                raise too_large
-            else:
-                with self._file.open("rb") as file:
-                    content = file.read(MAX_BYTES + 1)
-        except OSError as error:
-            where = self._file if isinstance(self._file, Path) else self.name
-            raise SourceError(f"{where} cannot be read: {error.strerror or error}.") from None
-        except ValueError as error:
-            raise SourceError(
-                f"{self.name} cannot be read: {error}. Pass a file that is open in binary mode."
-            ) from None
-        if len(content) > MAX_BYTES:
-            raise too_large
-        return content
+def _kind(table: Table) -> tuple[bool, bool, str | None]:
+    return table.of_cases, table.variables, table.preset
+
+
+def _all_rows(tables: dict[str, Table], joined: Table) -> Iterator[Row]:
+    earlier: dict[str, str] = {}
+    for name, table in tables.items():
+        columns: dict[str, object] = {}
+        drops_blanks = table.all_text and not joined.all_text
+        for number, row in enumerate(table.rows, start=1):
+            columns |= row.values
+            values, row.values = row.values, {}
+            for column, value in values.items():
+                # `Question` in one file is `question` in the next. Two in one row stay two.
+                usual = earlier.get(column.casefold(), column)
+                if not (drops_blanks and value == ""):
+                    row.values[column if usual in values or usual in row.values else usual] = value
+            within = row.place or (f"line {row.line}" if row.line else f"row {number}")
+            row.place, row.origin = f"{name}, {within}", {**(row.origin or {}), "file": name}
+            yield row
+        earlier = {column.casefold(): column for column in columns} | earlier
+        joined.notes += [f"{name}: {note}" for note in table.notes]
+        joined.complete &= table.complete
