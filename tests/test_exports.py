@@ -213,6 +213,7 @@ def test_another_file_is_replaced_only_by_force(format):
     [
         ("jsonl", lambda text: text + "{broken\n"),
         ("jsonl", lambda text: text.replace("}\n", "\n")),
+        ("jsonl", lambda text: text.replace('"Answer 1"', "NaN")),
         ("csv", lambda text: text + "too,few\n"),
         ("csv", lambda text: text + '"open\n'),
         ("csv", lambda text: text.replace("{", "", 1)),

@@ -239,14 +239,21 @@ def test_items_that_are_no_cases_are_rejected():
 LONG = [{"question": "Q" * 30_000, "id": n} for n in range(20)]
 
 
+def shared_text():
+    with xlsxwriter.Workbook(content := io.BytesIO()) as book:
+        book.add_worksheet().write_column("A1", [row["question"] for row in LONG])
+    return content.getvalue()
+
+
 @pytest.mark.parametrize(
     "content",
     [
         gzip.compress(json.dumps(LONG).encode()),
         parquet(pyarrow.Table.from_pylist(LONG)),
         workbook(A=[[f"{n}{row['question']}"] for n, row in enumerate(LONG)]),
+        shared_text(),
     ],
-    ids=["gzip", "Parquet", "Excel"],
+    ids=["gzip", "Parquet", "Excel", "one text in many cells"],
 )
 def test_the_size_limit_holds_for_what_is_packed(monkeypatch, content):
     monkeypatch.setattr(limits, "MAX_BYTES", 100_000)

@@ -78,6 +78,16 @@ def test_exports_and_plain_files_do_not_mix():
         caseport.preview("data")
 
 
+def test_linked_folders_are_followed_once():
+    caseport.sync(rows(1), "elsewhere/a.jsonl")
+    Path("data").mkdir()
+    Path("data/linked").symlink_to("../elsewhere")
+    Path("elsewhere/back").symlink_to("../data")
+    for source in ("data", "data/*/a.jsonl"):
+        preview = caseport.preview(source)
+        assert (len(preview.cases), preview.entries) == (1, [])
+
+
 def test_a_name_with_brackets_is_a_file():
     Path("cases [1].jsonl").write_bytes(FILES["a.jsonl"])
     assert caseport.preview("cases [1].jsonl").source == "cases [1].jsonl"

@@ -110,11 +110,12 @@ def read_export(table: Table) -> Export | None:
             f"A spreadsheet has retyped {restored:,} cells, as when 007 becomes 7. They are read "
             "as they were written."
         )
+    are_cells = not any(isinstance(row.values.get(RESERVED), dict) for row in rows)
     for row, ours in zip(rows, notes, strict=True):
         record = None
         if not (row.problem or row.skip):
             try:
-                record = _record(row.values, ours, are_cells=table.columns is not None)
+                record = _record(row.values, ours, are_cells=are_cells)
             except ValueError as error:
                 row.problem = str(error)
         if record is None:

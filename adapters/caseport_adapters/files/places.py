@@ -1,6 +1,5 @@
 """From what the user named to the files behind it."""
 
-import glob
 import os
 import re
 import sys
@@ -106,11 +105,7 @@ def of_path(address: str | os.PathLike[str], *, any_suffix: bool) -> Place:
         )
     base, pattern = split_pattern(path.as_posix()) if is_pattern else (str(path), "")
     folder = Path(os.path.abspath(base))  # noqa: PTH100
-    if is_pattern:
-        matches = glob.glob(pattern, root_dir=folder, recursive=True)  # noqa: PTH207
-        found = [Path(match).as_posix() for match in matches if not (folder / match).is_dir()]
-    else:
-        found = list(_walk(folder))
+    found = set(_find(folder, (pattern or "**").split("/")))
     place = of_many(folder.name, pattern, found, lambda name: read_path(folder / name), any_suffix)
 
     def includes(other: Path) -> bool:
@@ -156,13 +151,24 @@ def of_many(
     return place
 
 
-def _walk(folder: Path) -> Iterator[str]:
-    def stop(error: OSError) -> None:
-        raise _unreadable(error.filename, error) from None
-
-    for parent, folders, names in os.walk(folder, onerror=stop):
-        folders[:] = [name for name in folders if not name.startswith(".")]
-        yield from (Path(parent, name).relative_to(folder).as_posix() for name in names)
+def _find(folder: Path, pattern: list[str], above: tuple[Path, ...] = ()) -> Iterator[str]:
+    """Not `glob`, which passes over a folder that it cannot read as if it were empty."""
+    first, *rest = pattern
+    try:
+        with os.scandir(folder) as entries:
+            are_folders = {e.name: e.is_dir() for e in entries if not e.name.startswith(".")}
+    except OSError as error:
+        raise _unreadable(folder, error) from None
+    if (real := folder.resolve()) in above:
+        return
+    if first == "**":
+        yield from _find(folder, rest or ["*"], above)
+    for name, is_folder in are_folders.items():
+        if is_folder and (first == "**" or (rest and fnmatch(name, first))):
+            below = _find(folder / name, pattern if first == "**" else rest, (*above, real))
+            yield from (f"{name}/{file}" for file in below)
+        elif not (is_folder or rest or first == "**") and fnmatch(name, first):
+            yield name
 
 
 def _is_same(one: Path, other: Path) -> bool:

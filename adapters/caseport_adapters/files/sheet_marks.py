@@ -6,13 +6,14 @@ from dataclasses import dataclass, field
 from xml.etree import ElementTree
 from zipfile import ZipFile
 
-from caseport_adapters.files.limits import check_grid
+from caseport_adapters.files.limits import check_grid, check_size
 
 Cell = tuple[int, int]
 
 _BUILT_IN = {"2": "0.00", "9": "0%", "10": "0.00%"}
 _SHOWN_AS = re.compile(r"0{2,20}|0\.0{1,15}|0(\.0{1,15})?%")
 _FILLED = re.compile(rb'<(?:\w+:)?c\s([^<>]*?\br="([A-Z]{1,3})([0-9]{1,7})"[^<>]*)(?<!/)>')
+_SHARED = re.compile(rb't="s"[^<>]{0,99}><v>([0-9]{1,9})<')
 _STYLE = re.compile(rb'\bs="([0-9]{1,9})"')
 _FORMULA_ALONE = re.compile(
     rb"\s*<(?:\w+:)?f\b[^<>]*(?:/>|>[^<]*</(?:\w+:)?f>)\s*(?:<(?:\w+:)?v\s*/>|<v></v>)?\s*</"
@@ -30,6 +31,7 @@ class Marks:
 def read_marks(package: ZipFile, sheet: str, name: str) -> Marks:
     """Refuse a sheet that is too wide to lay out, since that would end the process."""
     xml, formats = package.read(_part(package, sheet)), _number_formats(package)
+    _check_shared_text(package, xml, name)
     marks, columns, last_row = Marks(), dict[bytes, int](), 0
     for cell in _FILLED.finditer(xml):
         attributes, letters, row = cell[1], cell[2], int(cell[3])
@@ -47,6 +49,14 @@ def read_marks(package: ZipFile, sheet: str, name: str) -> Marks:
             marks.formats[where] = formats[int(style[1])]
     check_grid(last_row, max(columns.values(), default=0), name)
     return marks
+
+
+def _check_shared_text(package: ZipFile, xml: bytes, name: str) -> None:
+    """A workbook holds a text once, however many cells show it."""
+    if "xl/sharedStrings.xml" in package.namelist():
+        sizes = dict(enumerate(map(len, package.read("xl/sharedStrings.xml").split(b"</si>"))))
+        size = sum(sizes.get(int(index), 0) for index in _SHARED.findall(xml))
+        check_size(size, name, unpacked=True)
 
 
 def _part(package: ZipFile, sheet: str) -> str:

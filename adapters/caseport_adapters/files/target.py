@@ -20,10 +20,9 @@ from caseport.kit import (
     Stale,
     UsageError,
     WholeTarget,
-    to_cells,
 )
 from caseport_adapters.files import limits
-from caseport_adapters.files.exports import Export, read_export
+from caseport_adapters.files.exports import Export, read_export, to_grid
 from caseport_adapters.files.formats import FORMATS, read_table
 from caseport_adapters.files.places import is_url, local_path, read_path
 from caseport_adapters.files.source import is_being_read
@@ -71,11 +70,10 @@ class FileTarget(WholeTarget):
         if export is None:
             return Holdings()
         records, copies = [], Counter[str]()
-        for row, record in export.rows:
-            if row.problem:
-                raise self._broken(
-                    f"{self._shown}, {row.place or f'line {row.line}'}: {row.problem}."
-                )
+        for number, (row, record) in enumerate(export.rows, start=1):
+            if problem := row.problem or (record and _cannot_be_written(record)):
+                where = f"line {row.line}" if row.line else f"row {number}"
+                raise self._broken(f"{self._shown}, {where}: {problem}.")
             if record:
                 if copies[record.key]:
                     record.id += f"\n{copies[record.key]}"
@@ -86,9 +84,11 @@ class FileTarget(WholeTarget):
         return Holdings(records, self._path.name, input_name=export.input_name)
 
     def refuses(self, case: Case) -> str | None:
+        record = Record(case.key, case.key, case.fields())
         if self._format == "xlsx":
-            return excel_refuses(Record(case.key, case.key, case.fields()))
-        if max(map(len, to_cells(case.fields())[0].values())) >= limits.MAX_CELL:
+            return excel_refuses(record)
+        _, cells = to_grid([record], None)
+        if max(map(len, cells)) >= limits.MAX_CELL:
             return f"a value is longer than {limits.MAX_CELL:,} characters. Shorten it"
         return None
 
@@ -142,7 +142,7 @@ class FileTarget(WholeTarget):
         """None for a file that is not an export, and that the user wants replaced."""
         options, export = ReadOptions(format=self._format), None
         # An export that no longer parses is still an export, and --force is no leave to lose it.
-        looks_like_one = RESERVED.encode() in content
+        looks_like_one = RESERVED.encode() in content.replace(b"\0", b"")
         try:
             if self._format == "xlsx":
                 from caseport_adapters.files.workbook import sheets_in_use
@@ -164,6 +164,14 @@ class FileTarget(WholeTarget):
 
     def _broken(self, problem: str) -> UsageError:
         return UsageError(f"{problem} Nothing is written until the export is mended or removed.")
+
+
+def _cannot_be_written(record: Record) -> str | None:
+    try:
+        Case(key=record.key, input=None, extra=record.fields)
+    except ValueError:
+        return "it holds a value that JSON cannot store, such as NaN"
+    return None
 
 
 def _fingerprint(content: bytes | None) -> bytes | None:

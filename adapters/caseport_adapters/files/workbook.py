@@ -88,6 +88,7 @@ class _Book:
             sheet = self._book.get_sheet_by_name(sheet_name, load_merged_cells=True)
             grid: list[list[Any]] = sheet.to_python(skip_empty_area=False)
             merged = sheet.merged_cell_ranges or ()
+        grid += [[] for _ in range(len(grid), max(marks.faults, default=(-1, 0))[0] + 1)]
         filled = [any(cell != "" for cell in row) for row in grid]
         for (top, left), (bottom, _) in merged:
             # A value that is merged downwards belongs to each row beside it.
