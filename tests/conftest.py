@@ -10,8 +10,8 @@ import stamina
 from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
 
-from caseport import http, retry, throttle
 from caseport.cli.commands import cli
+from caseport.net import http, retry, throttle
 from tests.support.registry import API_KEY, WORKSPACE, FakeAtlan
 from tests.support.sockets import served
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from caseport.report import ROW_OUTCOMES
+from caseport.reporting.report import ROW_OUTCOMES
 
 CSV = "id,question,answer\n1,Q,A\n2,R,B\n"
 

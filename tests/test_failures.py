@@ -10,7 +10,8 @@ from pathlib import Path
 import httpx
 import pytest
 
-from caseport import ServiceError, throttle
+from caseport import ServiceError
+from caseport.net import throttle
 from tests.support.registry import (
     after,
     always,

@@ -1,6 +1,5 @@
 import json
 import time
-from contextlib import ExitStack
 from email.utils import formatdate
 from pathlib import Path
 
@@ -9,13 +8,9 @@ import pytest
 
 import caseport
 from caseport.errors import Denied, ServiceError, SourceError, Unavailable, UsageError
-from caseport.kit import Context, Source
-from caseport.options import SyncOptions
 from caseport.testing import AWKWARD, Conformance, Tool
 from caseport.testing.wire import on_the_wire
-from caseport_adapters.files.source import FileSource
 from caseport_adapters.github import queries
-from caseport_adapters.github.export import as_tickets
 from caseport_adapters.github.markdown import from_markdown
 from caseport_adapters.github.threads import GUESSED
 from tests.support.github import MARKER, TOKEN, actor, ago, comment, running
@@ -382,18 +377,9 @@ def test_markdown_loses_only_what_a_reader_does_not_see(body, text):
     assert (from_markdown(body, people), people) == (text or body, [])
 
 
-class Export(Source):
-    tool, name = "file", "issues.jsonl"
-
-    def __init__(self, issues, *settings):
-        Path(self.name).write_text("\n".join(map(json.dumps, issues)))
-        self.context = Context(SyncOptions(set=settings), ExitStack())
-
-    def read(self):
-        table = FileSource(self.name, self.context).read()
-        table.rows = list(table.rows)
-        table.columns = [*{column for row in table.rows for column in row.values}]
-        return as_tickets(table, self.name, self.context)
+def preview_export(issues, *settings, **options):
+    Path("issues.json").write_text(json.dumps(issues))
+    return caseport.preview("issues.json", set=settings, **options)
 
 
 def exported(number, *comments, **members):
@@ -420,7 +406,7 @@ def test_an_export_accounts_for_every_issue():
         exported(6, comment(MARKER, isMinimized=MARKER)),
         exported(None, comment(MARKER)),
     ]
-    preview = caseport.preview(Export(issues, "private=include"))
+    preview = preview_export(issues, "private=include")
     assert [(case.key, case.expected, list(case.categories)) for case in preview.cases] == [
         ("1", "[NAME_1], reload.", []),
         ("I_2", ANSWER, ["bug"]),
@@ -431,7 +417,8 @@ def test_an_export_accounts_for_every_issue():
 
 def test_an_export_of_thirty_issues_may_be_cut_short():
     complete = [
-        Export([exported(n + 1) for n in range(count)], "private=include").read().complete
+        "--limit"
+        not in str(preview_export([exported(n + 1) for n in range(count)], "private=include").notes)
         for count in (29, 30)
     ]
     assert complete == [True, False]
@@ -439,10 +426,19 @@ def test_an_export_of_thirty_issues_may_be_cut_short():
 
 def test_an_export_of_unknown_visibility_or_too_few_fields_is_refused():
     with pytest.raises(SourceError, match="--set private=include"):
-        Export([exported(1)]).read()
+        preview_export([exported(1)])
     with pytest.raises(SourceError, match="without body, author, stateReason, id"):
-        Export([{"title": "Empty export", "comments": [comment(MARKER)]}]).read()
+        preview_export([{"title": "Empty export", "comments": [comment(MARKER)]}])
 
 
 def test_another_file_is_no_export():
-    assert Export([{"title": "a", "body": "b", "comments": ["c", {"body": "d"}]}]).read() is None
+    assert (
+        len(
+            preview_export(
+                [{"title": "a", "body": "b", "comments": ["c", {"body": "d"}]}],
+                input="title",
+                no_expected=True,
+            ).cases
+        )
+        == 1
+    )

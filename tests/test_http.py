@@ -7,9 +7,9 @@ from email.utils import formatdate
 import httpx
 import pytest
 
-from caseport import http
 from caseport.errors import ServiceError, Unavailable, Unsettled
-from caseport.throttle import Throttle
+from caseport.net import http
+from caseport.net.throttle import Throttle
 from tests.support.registry import problem
 
 

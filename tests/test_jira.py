@@ -2,7 +2,6 @@ import csv
 import json
 import threading
 import time
-from contextlib import ExitStack
 from email.utils import formatdate
 from pathlib import Path
 
@@ -11,14 +10,10 @@ import pytest
 
 import caseport
 from caseport.errors import Denied, ServiceError, SourceError, UsageError
-from caseport.kit import Context, Source
-from caseport.options import SyncOptions
 from caseport.testing import AWKWARD, Conformance, Tool
 from caseport.testing.wire import on_the_wire
-from caseport_adapters.files.source import FileSource
 from caseport_adapters.jira import jql
 from caseport_adapters.jira.adf import from_adf
-from caseport_adapters.jira.export import as_tickets
 from caseport_adapters.jira.site import _until_reset
 from tests.support.jira import BASIC, EMAIL, MARKER, TOKEN, comment, doc, failure, running
 from tests.support.registry import always, once
@@ -477,18 +472,10 @@ def test_a_mention_in_adf_is_redacted(jira):
     assert answers() == {id: "Ask @[NAME_1] for access."}
 
 
-class Export(Source):
-    tool, name = "file", "jira.csv"
-
-    def __init__(self, rows, *settings):
-        with Path(self.name).open("w", newline="", encoding="utf-8") as file:
-            csv.writer(file).writerows(rows)
-        self.context = Context(SyncOptions(set=settings), ExitStack())
-
-    def read(self):
-        table = FileSource(self.name, self.context).read()
-        table.rows = list(table.rows)
-        return as_tickets(table, self.name, self.context)
+def preview_export(rows, *settings, **options):
+    with Path("jira.csv").open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows(rows)
+    return caseport.preview("jira.csv", set=settings, **options)
 
 
 HEADER = [
@@ -505,7 +492,7 @@ def exported(id, *comments, resolution="Done", security=""):
 
 def test_an_export_gives_no_answer_without_an_opt_in():
     with pytest.raises(SourceError, match="--set unmarked=public") as raised:
-        caseport.preview(Export([HEADER, exported(1, f"{WHEN};sven;{MARKER}")]))
+        preview_export([HEADER, exported(1, f"{WHEN};sven;{MARKER}")])
     assert MARKER not in str(raised.value)
 
 
@@ -521,7 +508,7 @@ def test_an_export_accounts_for_every_row():
         exported(MARKER, fix),
         [MARKER, "HELP-6"],
     ]
-    preview = caseport.preview(Export(rows, "unmarked=public"))
+    preview = preview_export(rows, "unmarked=public")
     [case] = preview.cases
     assert (case.key, case.input) == ("1", "Empty export\n\nNo rows.")
     assert case.expected == "@[NAME_1], clear it; then\nask @someone."
@@ -535,8 +522,15 @@ def test_an_export_accounts_for_every_row():
 )
 def test_an_export_that_cannot_give_cases_is_refused(header):
     with pytest.raises(SourceError, match="Export all fields"):
-        Export([header, ["HELP-1", MARKER]], "unmarked=public").read()
+        preview_export([header, ["HELP-1", MARKER]], "unmarked=public")
 
 
 def test_another_file_is_no_export():
-    assert Export([["question", "Summary", "Comment"], ["a", "b", "c"]]).read() is None
+    assert (
+        len(
+            preview_export(
+                [["question", "Summary", "Comment"], ["a", "b", "c"]], no_expected=True
+            ).cases
+        )
+        == 1
+    )

@@ -1,7 +1,6 @@
 import json
 import subprocess
 import sys
-from contextlib import ExitStack
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -10,11 +9,7 @@ import pytest
 
 import caseport
 from caseport.errors import Denied, ServiceError, SourceError, UsageError
-from caseport.kit import Context, Source
-from caseport.options import SyncOptions
 from caseport.testing import AWKWARD, Conformance, Tool
-from caseport_adapters.files.source import FileSource
-from caseport_adapters.zendesk import export
 from tests.support import zendesk as fake
 from tests.support.registry import after, always, once
 from tests.support.zendesk import (
@@ -392,20 +387,10 @@ def test_a_bulk_backfill_fetches_only_what_the_events_cannot_tell(zendesk, atlan
     assert "/incremental/ticket_events" not in zendesk.take_paths()
 
 
-class Export(Source):
-    tool, name = "file", "export.jsonl"
-
-    def __init__(self, *lines, suffix="jsonl"):
-        self.path = Path(f"export.{suffix}")
-        self.path.write_text("\n".join(x if isinstance(x, str) else json.dumps(x) for x in lines))
-
-    def read(self):
-        context = Context(SyncOptions(), ExitStack())
-        table = FileSource(self.path, context).read()
-        table.rows = list(table.rows)
-        table.columns = table.columns or [*{name for row in table.rows for name in row.values}]
-        is_likely = any(names <= set(table.columns) for names in export.SIGNATURES)
-        return export.as_tickets(table, self.path.name, context) if is_likely else None
+def export_of(*lines, suffix="json"):
+    path = Path(f"export.{suffix}")
+    path.write_text("\n".join(x if isinstance(x, str) else json.dumps(x) for x in lines))
+    return path
 
 
 def test_the_json_export_gives_the_cases_that_the_api_gives(zendesk, atlan):
@@ -413,7 +398,7 @@ def test_the_json_export_gives_the_cases_that_the_api_gives(zendesk, atlan):
     zendesk.add(5, [comment(CUSTOMER, "Tobiah sees no rows."), comment(LEAD, ANSWER)])
     zendesk.change(5, collaborator_ids=[COLLEAGUE], tags=["csv"])
     zendesk.add(6, status="open", assignee_id=LEAD)
-    file = Export(*map(zendesk.exported, zendesk.tickets))
+    file = export_of(*map(zendesk.exported, zendesk.tickets))
 
     assert (pairs(file), reasons(file)) == (pairs(), reasons())
     report = caseport.sync(file, "atlan:cases", rejects="rejects.jsonl")
@@ -426,7 +411,7 @@ def test_the_json_export_gives_the_cases_that_the_api_gives(zendesk, atlan):
 def test_unreadable_lines_of_an_export_are_rejected_without_their_text(zendesk):
     zendesk.add(1)
     good, too_large = zendesk.exported(1), {"error": "MaximumCommentsSizeExceeded"}
-    file = Export(
+    file = export_of(
         good,
         {**good, "id": 2, "comments": [too_large]},
         {**good, "id": 3, "comments": too_large},
@@ -448,17 +433,29 @@ def test_unreadable_lines_of_an_export_are_rejected_without_their_text(zendesk):
 
 def test_an_export_without_comments_is_refused():
     header = "Summation column,Id,Requester,Requester id,Submitter,Subject,Status,Via"
+    without = {"id": 1, "raw_subject": "Help", "description": MARKER}
     for file in (
-        Export(header, "1,5,A,7,A,Help,Solved,Mail", suffix="csv"),
-        Export({"id": 1, "raw_subject": "Help", "description": MARKER}),
+        export_of(header, "1,5,A,7,A,Help,Solved,Mail", suffix="csv"),
+        export_of(without, without),
     ):
         with pytest.raises(SourceError, match=r"without comments.*Export the tickets as JSON"):
-            file.read()
+            caseport.preview(file)
+
+
+def test_an_export_of_one_ticket_and_a_folder_of_exports_are_recognised(zendesk):
+    zendesk.add(1)
+    file = export_of(zendesk.exported(1))
+    for source in (file, file.absolute().parent):
+        assert [(case.key, case.extra) for case in caseport.preview(source).cases] == [("1", {})]
 
 
 def test_other_files_with_comments_are_left_alone():
-    assert Export({"question": "Why?", "comments": [{"author_id": 1, "text": "Hm"}]}).read() is None
-    assert Export("question,comments", "Why?,Too easy", suffix="csv").read() is None
+    row = {"question": "Why?", "comments": [{"author_id": 1, "text": "Hm"}]}
+    for file in (
+        export_of(row, suffix="jsonl"),
+        export_of("question,comments", "Why?,Easy", suffix="csv"),
+    ):
+        assert list(caseport.preview(file, no_expected=True).cases[0].extra) == ["comments"]
 
 
 def test_recognising_an_export_loads_no_http_client():

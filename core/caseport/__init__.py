@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from caseport.api import init, ls, preview, run, schedule, sync, verify
     from caseport.case import Case
     from caseport.errors import CaseportError, GuardError, ServiceError, SourceError, UsageError
-    from caseport.report import Preview, Report
+    from caseport.reporting.report import Preview, Report
 
 __all__ = [
     "Case",
@@ -33,7 +33,7 @@ def __getattr__(name: str) -> object:
     if name == "__version__":
         return import_module("importlib.metadata").version("caseport")
     if name in __all__:
-        for module in ("errors", "case", "report", "api"):
+        for module in ("errors", "case", "reporting.report", "api"):
             if found := getattr(import_module(f"caseport.{module}"), name, None):
                 return found
     raise AttributeError(f"module 'caseport' has no attribute {name!r}")

@@ -13,8 +13,8 @@ from caseport.apply import Progress
 from caseport.engine import Job, run_sync
 from caseport.errors import CaseportError, GuardError, SourceError, Unavailable, UsageError
 from caseport.options import SyncOptions
-from caseport.outputs import check_outputs, write_outputs
-from caseport.report import Report
+from caseport.reporting.outputs import check_outputs, write_outputs
+from caseport.reporting.report import Report
 from caseport.target import Store
 
 _MOST_OUTAGES = 3

@@ -10,18 +10,17 @@ from typing import IO, TYPE_CHECKING, Any, TypeAlias
 from urllib.parse import urlsplit
 
 from caseport.errors import UsageError
+from caseport.net import LOOPBACK
 from caseport.options import SyncOptions
 from caseport.source import Source
 from caseport.target import Store
 
 if TYPE_CHECKING:
-    from caseport.http import Http
+    from caseport.net.http import Http
 
 AnySource: TypeAlias = str | os.PathLike[str] | IO[Any] | Iterable[Any] | Source
 """An address, a path, an open file, a DataFrame, or a list of dicts or of cases."""
 AnyTarget: TypeAlias = str | os.PathLike[str] | Store
-
-LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
 @dataclass(frozen=True)
@@ -46,10 +45,12 @@ class Context:
     cleanup: ExitStack
     """Closed when the run ends."""
     environ: Mapping[str, str] = field(default_factory=lambda: os.environ)
+    source: Source | None = None
+    """For a target: what the run reads from."""
 
     def http(self, service: str, base_url: str, **settings: Any) -> Http:
         """A client that lasts as long as the run. It takes the arguments of `Http`."""
-        from caseport.http import Http
+        from caseport.net.http import Http
 
         http = Http(service, base_url, **{"concurrency": self.options.concurrency, **settings})
         self.cleanup.callback(http.close)

@@ -10,7 +10,7 @@ from caseport.accounts import list_datasets, run_all
 from caseport.adapter import AnySource, AnyTarget, Dataset
 from caseport.engine import Job, run_preview
 from caseport.options import ReadOptions, SyncOptions, VerifyOptions
-from caseport.report import Preview, Report
+from caseport.reporting.report import Preview, Report
 
 if TYPE_CHECKING:
     from caseport.jobs.init import Written

@@ -17,14 +17,14 @@ from caseport.apply import Access, Progress, Run, apply, apply_whole, rendered
 from caseport.collector import collecting_rarely
 from caseport.entry import Entry
 from caseport.errors import GuardError, UsageError
-from caseport.guards import objection
-from caseport.identity import with_suffixes
 from caseport.incremental import Resumption, resume
 from caseport.ledger import Checkpoint
 from caseport.options import ReadOptions, SyncOptions, VerifyOptions
-from caseport.plan import Plan, make_plan
+from caseport.planning.guards import objection
+from caseport.planning.identity import with_suffixes
+from caseport.planning.plan import Plan, make_plan
 from caseport.reading import Reading, read, requested_mapping
-from caseport.report import Preview, Report
+from caseport.reporting.report import Preview, Report
 from caseport.source import IncrementalSource, Source
 from caseport.stored import read_holdings
 from caseport.target import Holdings, Store, Target, WholeTarget
@@ -59,7 +59,8 @@ def run_sync(job: Job, progress: Progress) -> Report:
     plugins.check_settings(options.set, job.source, job.target)
     with ExitStack() as cleanup:
         source = plugins.open_source(job.source, Context(options, cleanup, job.source_environ))
-        listing = _meanwhile(lambda: _list(job, Context(options, cleanup, job.target_environ)))
+        for_target = Context(options, cleanup, job.target_environ, source)
+        listing = _meanwhile(lambda: _list(job, for_target))
         reading, resumption = _read(source, options, listing, full=options.full or verifies)
         listed = listing.result()
         plan = make_plan(reading, listed.holdings, listed.target, options)

@@ -19,7 +19,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from caseport.report import Report
+    from caseport.reporting.report import Report
 
 
 class CaseportError(Exception):

@@ -20,6 +20,7 @@ from caseport.ledger import Ledger
 from caseport.mapping.columns import names_the_input
 from caseport.mapping.usual import has_usual_name
 from caseport.marker import RESERVED, Marker
+from caseport.net.retry import settled
 from caseport.options import ReadOptions
 from caseport.packing import (
     DEFAULT_INPUT_NAME,
@@ -32,7 +33,6 @@ from caseport.packing import (
     usual_input_name,
 )
 from caseport.parallel import batched, in_parallel
-from caseport.retry import settled
 from caseport.source import IncrementalSource, Row, Source, Table, Window
 from caseport.stored import StoredSource, as_row
 from caseport.target import (
@@ -50,7 +50,7 @@ from caseport.target import (
 from caseport.values import Json, digest, same
 
 if TYPE_CHECKING:
-    from caseport.http import Http, Reply
+    from caseport.net.http import Http, Reply
     from caseport.yamltext import YamlError, load_yaml
 
 __all__ = [
@@ -117,7 +117,12 @@ __all__ = [
 ]
 
 # A run that needs neither httpx nor PyYAML should not wait for them to load.
-_ON_DEMAND = {"Http": "http", "Reply": "http", "YamlError": "yamltext", "load_yaml": "yamltext"}
+_ON_DEMAND = {
+    "Http": "net.http",
+    "Reply": "net.http",
+    "YamlError": "yamltext",
+    "load_yaml": "yamltext",
+}
 
 
 def __getattr__(name: str) -> object:

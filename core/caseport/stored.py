@@ -1,8 +1,8 @@
 """Any dataset that can be listed is a source too."""
 
-from caseport import retry
 from caseport.case import from_fields
 from caseport.errors import SourceError
+from caseport.net import retry
 from caseport.source import Row, Source, Table
 from caseport.target import Holdings, Record, Store
 

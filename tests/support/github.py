@@ -8,6 +8,7 @@ from functools import cache, partial
 import httpx
 from graphql import GraphQLError, build_schema, execute_sync, parse, validate
 
+from tests.support.gateway import through
 from tests.support.sockets import served
 
 TOKEN = "github-token-77c2be"
@@ -137,10 +138,7 @@ class FakeGitHub:
 
     def handle(self, request):
         self.requests.append(request)
-        forward = self._answer
-        for quirk in reversed(self.quirks):
-            forward = partial(quirk, forward=forward)
-        return forward(request)
+        return through(self.quirks, self._answer, request)
 
     def _answer(self, request):
         if request.url.path != "/graphql":

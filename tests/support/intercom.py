@@ -3,11 +3,11 @@
 import json
 import time
 from contextlib import contextmanager
-from functools import partial
 from html import escape
 
 import httpx
 
+from tests.support.gateway import through
 from tests.support.sockets import served
 from tests.support.zendesk import MARKER
 
@@ -106,10 +106,7 @@ class FakeIntercom:
 
     def handle(self, request):
         self.requests.append(request)
-        forward = self._answer
-        for quirk in reversed(self.quirks):
-            forward = partial(quirk, forward=forward)
-        return forward(request)
+        return through(self.quirks, self._answer, request)
 
     def _now(self):
         return (self.clock or int(time.time())) - 1

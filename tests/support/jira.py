@@ -5,11 +5,11 @@ import re
 import time
 from base64 import b64encode
 from contextlib import contextmanager
-from functools import partial
 from html import escape
 
 import httpx
 
+from tests.support.gateway import through
 from tests.support.sockets import served
 
 EMAIL, TOKEN = "reader@acme.example", "jira-token-5d1e07"
@@ -79,10 +79,7 @@ class FakeJira:
 
     def handle(self, request):
         self.requests.append(request)
-        forward = self._answer
-        for quirk in reversed(self.quirks):
-            forward = partial(quirk, forward=forward)
-        return forward(request)
+        return through(self.quirks, self._answer, request)
 
     def _answer(self, request):
         path = request.url.path.removeprefix("/jira")

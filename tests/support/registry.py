@@ -1,12 +1,12 @@
 """The sandbox behind a gateway that a test can make misbehave, and a reviewer's view of it."""
 
 import json
-from functools import partial
 
 import httpx
 
 from caseport_adapters.sandbox.app import create_app
 from caseport_adapters.sandbox.store import Store
+from tests.support.gateway import through
 
 API_KEY = "key-8f3a61c0d2"
 WORKSPACE = "workspace_test"
@@ -29,10 +29,7 @@ class FakeAtlan:
 
     def handle(self, request):
         self.requests.append(request)
-        forward = self._answer
-        for quirk in reversed(self.quirks):
-            forward = partial(quirk, forward=forward)
-        return forward(request)
+        return through(self.quirks, self._answer, request)
 
     def _answer(self, request):
         response = self._transport.handle_request(request)

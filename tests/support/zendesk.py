@@ -7,13 +7,13 @@ import time
 from base64 import b64encode
 from contextlib import contextmanager
 from datetime import UTC, datetime
-from functools import partial
 from html import escape
 from itertools import count
 from pathlib import Path
 
 import httpx
 
+from tests.support.gateway import through
 from tests.support.sockets import served
 
 MARKER = "zqinternalzq"
@@ -165,10 +165,7 @@ class FakeZendesk:
 
     def handle(self, request):
         self.requests.append(request)
-        forward = self._answer
-        for quirk in reversed(self.quirks):
-            forward = partial(quirk, forward=forward)
-        return forward(request)
+        return through(self.quirks, self._answer, request)
 
     def _answer(self, request):
         if request.url.path == "/oauth/tokens":

@@ -88,7 +88,7 @@ def _table(documents: Sequence[_Document], name: str, shape: Shape) -> Table:
     if not isinstance(value, dict):
         raise SourceError(f"{name} holds a single value. It must hold a list of objects.")
     lists = _lists(value)
-    if len(lists) != 1 or "tests" in value:
+    if len(lists) != 1 or "tests" in value or "comments" in value:
         whole = Table([Row(value, line(()))])
         if (shaped := shape(whole)) is not whole:
             return shaped

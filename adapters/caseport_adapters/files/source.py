@@ -2,27 +2,17 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from typing import Any
-from weakref import WeakKeyDictionary
 
 from caseport.kit import Context, Row, Source, SourceError, Table, UsageError
 from caseport_adapters.files import limits, places
 from caseport_adapters.files.exports import read_export
 from caseport_adapters.files.formats import check_format, read_table, unpacked
+from caseport_adapters.files.helpdesks import as_tickets
 from caseport_adapters.files.objects import is_dataframe, read_dataframe, read_objects
 from caseport_adapters.files.shapes import reshaped
-
-# A run's source and its target share one `cleanup`, and nothing else.
-_being_read: WeakKeyDictionary[ExitStack, places.Place] = WeakKeyDictionary()
-
-
-def is_being_read(path: Path, context: Context) -> bool:
-    """Whether this run's source includes the file."""
-    place = _being_read.get(context.cleanup)
-    return place is not None and place.includes(path)
 
 
 class FileSource(Source):
@@ -31,12 +21,12 @@ class FileSource(Source):
     tool = "file"
 
     def __init__(self, source: Any, context: Context) -> None:
+        self._context = context
         self._options = context.options
         check_format(self._options)
         self._source = source
         self._place = None if is_dataframe(source) else self._locate(source)
         if self._place:
-            _being_read[context.cleanup] = self._place
             self.name = _as_text(self._place.name)
         elif isinstance(source, Iterable) and not isinstance(source, bytes | bytearray | Mapping):
             self.name = "dataframe" if is_dataframe(source) else "list"
@@ -45,6 +35,10 @@ class FileSource(Source):
                 "A source is a path, an open file, a DataFrame, or a list of dicts or of cases, "
                 f"not {type(source).__name__}."
             )
+
+    def includes(self, path: Path) -> bool:
+        """Whether this source reads the file."""
+        return self._place is not None and self._place.includes(path)
 
     def _locate(self, source: Any) -> places.Place | None:
         if not isinstance(source, str | os.PathLike):
@@ -73,8 +67,9 @@ class FileSource(Source):
         return _joined(tables, self._place.notes) if self._place.are_many else table
 
     def _shaped(self, name: str, table: Table) -> Table:
-        export = read_export(table)
-        return export.as_table() if export else reshaped(table, name, self._options)
+        if export := read_export(table):
+            return export.as_table()
+        return as_tickets(table, name, self._context) or reshaped(table, name, self._options)
 
 
 def _as_text(name: str) -> str:
@@ -99,8 +94,10 @@ def _joined(tables: dict[str, Table], notes: list[str]) -> Table:
             )
     joined = Table((), None, all(table.all_text for table in tables.values()), notes=[*notes])
     joined.of_cases, joined.variables, joined.preset = _kind(first)
-    joined.input_name = first.input_name
+    joined.input_name, joined.private = first.input_name, first.private
     joined.complete = all(table.complete for table in tables.values())
+    if joined.private:
+        joined.columns = first.columns
     joined.rows = _all_rows(tables, joined)
     return joined
 

@@ -25,7 +25,7 @@ from caseport_adapters.files import limits
 from caseport_adapters.files.exports import Export, read_export, to_grid
 from caseport_adapters.files.formats import FORMATS, read_table
 from caseport_adapters.files.places import is_url, local_path, read_path
-from caseport_adapters.files.source import is_being_read
+from caseport_adapters.files.source import FileSource
 from caseport_adapters.files.writers import WRITERS, excel_refuses
 
 _DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
@@ -57,7 +57,7 @@ class FileTarget(WholeTarget):
             raise UsageError(f"The * in {address} stands for a tool's datasets. Name one file.")
         # A link stays a link, to a file that is replaced.
         self._path = Path(os.path.realpath(local_path(address)))
-        if is_being_read(self._path, context):
+        if isinstance(context.source, FileSource) and context.source.includes(self._path):
             raise UsageError(f"{address} is the source, or a part of it. Export to another place.")
         self._force = context.options.force
         self._seen: bytes | None = None

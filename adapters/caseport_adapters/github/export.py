@@ -6,8 +6,6 @@ from caseport.kit import Context, Json, Row, SourceError, Table
 from caseport_adapters.github.settings import Settings
 from caseport_adapters.tickets import Ticket, ticket_table
 
-SIGNATURES = ({"comments"},)
-
 _FIELDS = "id,url,title,body,author,labels,state,stateReason,closedAt,comments"
 _COMMAND = f"gh issue list --state all --limit 10000 --json {_FIELDS}"
 _NEEDED = ("title", "body", "author", "stateReason")

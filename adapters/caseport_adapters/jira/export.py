@@ -11,7 +11,7 @@ _TRANSLATED = (
     {"Clé de ticket", "Résumé"},
     {"Clave de incidencia", "Resumen"},
 )
-SIGNATURES = (
+_SIGNATURES = (
     *(
         {id, text}
         for id in ("Issue key", "Issue id")
@@ -29,7 +29,7 @@ _MENTION = re.compile(r"\[~(accountid:)?([^\[\]\n]+)\]")
 def as_tickets(table: Table, name: str, context: Context) -> Table | None:
     """The file's issues, or None if it is not Jira's."""
     columns = set(table.columns or ())
-    if not any(signature <= columns for signature in SIGNATURES):
+    if not any(signature <= columns for signature in _SIGNATURES):
         return None
     if missing := [column for column in _NEEDED if column not in columns]:
         raise SourceError(

@@ -17,7 +17,6 @@ _WITHOUT_COMMENTS = (
     {"raw_subject", "description"},
     {"generated_timestamp", "description"},
 )
-SIGNATURES = ({"comments"}, *_WITHOUT_COMMENTS)
 
 _PARTIES = ("requester", "submitter", "assignee")
 _TOO_LARGE = "MaximumCommentsSizeExceeded"

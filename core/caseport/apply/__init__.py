@@ -12,7 +12,7 @@ from caseport.apply.whole import rendered, replace_whole
 from caseport.entry import Entry, Outcome
 from caseport.errors import CaseportError, Denied, ServiceError
 from caseport.ledger import Checkpoint, Ledger, SourceNotes
-from caseport.plan import Plan
+from caseport.planning.plan import Plan
 from caseport.target import WholeTarget
 
 __all__ = ["Access", "Progress", "Run", "apply", "apply_whole", "rendered"]

@@ -4,9 +4,9 @@ import threading
 import time
 from collections.abc import Callable
 
-from caseport import retry
 from caseport.errors import Stale, Unsettled
 from caseport.ledger import Ledger
+from caseport.net import retry
 from caseport.stored import read_holdings
 from caseport.target import Record, Target
 

@@ -4,15 +4,15 @@ from collections import defaultdict
 from collections.abc import Hashable
 from dataclasses import dataclass
 
-from caseport import retry
 from caseport.apply.access import Access
 from caseport.apply.state import Run
 from caseport.apply.update import update_all
-from caseport.compare import entry_for
 from caseport.entry import Entry, Outcome
 from caseport.errors import Denied, RateLimited, Refused, ServiceError, Unavailable, Unsettled
-from caseport.identity import Index
+from caseport.net import retry
 from caseport.parallel import batched, in_parallel
+from caseport.planning.compare import entry_for
+from caseport.planning.identity import Index
 from caseport.stored import read_holdings
 from caseport.target import NewRecord, Slot, Taken, Target
 

@@ -4,11 +4,11 @@ import time
 
 from caseport.apply.access import Access
 from caseport.apply.state import Run
-from caseport.compare import is_edited
 from caseport.entry import Entry, Outcome
 from caseport.errors import Denied, ServiceError
 from caseport.parallel import in_parallel
-from caseport.plan import EDITED_SO_SPARED
+from caseport.planning.compare import is_edited
+from caseport.planning.plan import EDITED_SO_SPARED
 from caseport.target import Record
 
 

@@ -5,13 +5,13 @@ from collections.abc import Callable
 from typing import TypeAlias
 
 from caseport.case import Case
-from caseport.compare import ARCHIVED_BY_SOMEONE, entry_for
 from caseport.entry import Entry, Item, Outcome
 from caseport.errors import CaseportError, Refused, ServiceError
-from caseport.identity import content_digest, family
 from caseport.ledger import Ledger
 from caseport.marker import Digests, digests_of
-from caseport.plan import Plan
+from caseport.planning.compare import ARCHIVED_BY_SOMEONE, entry_for
+from caseport.planning.identity import content_digest, family
+from caseport.planning.plan import Plan
 from caseport.target import Record
 
 _IN_STEP = (Outcome.CREATED, Outcome.UPDATED, Outcome.UNCHANGED, Outcome.KEPT)

@@ -2,12 +2,12 @@
 
 import time
 
-from caseport import retry
 from caseport.apply.access import Access
 from caseport.apply.state import Run
 from caseport.entry import Entry, Outcome
 from caseport.errors import Denied, NotFound, ServiceError, Stale, Unsettled
 from caseport.marker import digests_of
+from caseport.net import retry
 from caseport.parallel import batched, in_parallel
 from caseport.target import Record, Revision
 

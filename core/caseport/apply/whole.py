@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from caseport import retry
 from caseport.apply.state import Run
 from caseport.errors import Unsettled
-from caseport.plan import Plan
+from caseport.net import retry
+from caseport.planning.plan import Plan
 from caseport.target import Record, WholeTarget
 
 

@@ -92,7 +92,7 @@ def _compare(source: str, target: str, options: VerifyOptions, as_json: bool) ->
     from caseport.cli.progress import progress_bar
     from caseport.cli.show import add_step_summary, show_report
     from caseport.engine import Job
-    from caseport.report import Report
+    from caseport.reporting.report import Report
 
     try:
         with progress_bar() as progress:

@@ -119,8 +119,8 @@ def _stay(file: "JobFile") -> None:
 
     from caseport.cli.text import inert, say
     from caseport.jobs.scheduler import run_on_schedule
-    from caseport.report import Report
-    from caseport.summary import headline, troubles
+    from caseport.reporting.report import Report
+    from caseport.reporting.summary import headline, troubles
 
     def show(report: Report) -> None:
         lines = [f"{datetime.now(UTC):%Y-%m-%d %H:%M:%S} UTC {headline(report)}", *troubles(report)]

@@ -20,8 +20,8 @@ from caseport.case import Case
 from caseport.cli.logs import logs_json
 from caseport.cli.text import WIDTH, excerpt, inert, say, say_columns, say_table, spelled
 from caseport.entry import Change, Entry, Outcome
-from caseport.report import Preview, Report, skips_by_reason
-from caseport.summary import markdown, status, tally
+from caseport.reporting.report import Preview, Report, skips_by_reason
+from caseport.reporting.summary import markdown, status, tally
 
 _LISTED = 20
 _LISTED_CREATES = 5

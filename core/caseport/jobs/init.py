@@ -14,7 +14,7 @@ from caseport.jobs.emit import secrets_of
 from caseport.jobs.file import JobSpec, is_local
 from caseport.mapping.load import presets
 from caseport.options import ReadOptions
-from caseport.report import Preview
+from caseport.reporting.report import Preview
 
 NO_KEY = (
     "it has no key column, so a case is known by its input, and fixing a typo in one makes a "

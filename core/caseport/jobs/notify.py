@@ -7,8 +7,8 @@ from urllib.parse import urlsplit
 
 from caseport.errors import CaseportError, ServiceError
 from caseport.jobs.file import JobSpec
-from caseport.report import Report
-from caseport.summary import headline, troubles
+from caseport.reporting.report import Report
+from caseport.reporting.summary import headline, troubles
 from caseport.values import Json
 
 _MOST_LINES = 12
@@ -34,7 +34,7 @@ def _text(report: Report) -> str:
 
 
 def _call(variable: str, method: str, body: Json = None) -> str | None:
-    from caseport.http import Http
+    from caseport.net.http import Http
 
     url = os.environ.get(variable, "").strip()
     if not url:

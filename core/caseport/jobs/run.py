@@ -15,8 +15,8 @@ from caseport.errors import CaseportError, UsageError
 from caseport.jobs.file import JobFile, JobSpec
 from caseport.jobs.notify import notify
 from caseport.options import SyncOptions
-from caseport.outputs import check_outputs, write_outputs
-from caseport.report import Report
+from caseport.reporting.outputs import check_outputs, write_outputs
+from caseport.reporting.report import Report
 
 
 def run_jobs(

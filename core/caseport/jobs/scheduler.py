@@ -12,7 +12,7 @@ from apscheduler.triggers.base import BaseTrigger
 from caseport.jobs.cron import Schedule
 from caseport.jobs.file import JobFile
 from caseport.jobs.run import run_job
-from caseport.report import Report
+from caseport.reporting.report import Report
 
 _JOBS_AT_ONCE = 4
 _LOOK_AT_THE_CLOCK_EVERY = 30.0

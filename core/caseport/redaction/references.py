@@ -18,4 +18,4 @@ _PREFIX = re.compile(r"(?:[#$€£¥₹] ?|[a-z0-9]-)\Z")
 def is_reference(before: str, number: str) -> bool:
     if _PREFIX.search(before[-2:]) or _REFERENCE.search(before):
         return True
-    return number.isdigit() and bool(_IDENTIFIER.search(before))
+    return number.isdigit() and bool(_IDENTIFIER.search(before)) and "card" not in before

@@ -17,7 +17,7 @@ from caseport.adapter import Context
 from caseport.case import Case
 from caseport.errors import CaseportError
 from caseport.options import SyncOptions
-from caseport.report import Report
+from caseport.reporting.report import Report
 from caseport.stored import read_holdings
 from caseport.target import Record, Store, Target, WholeTarget
 from caseport.testing.samples import AWKWARD, CaseList, plain_cases

@@ -7,8 +7,8 @@ from typing import BinaryIO
 
 from caseport.errors import UsageError
 from caseport.options import VerifyOptions
-from caseport.rejects import is_rejects_file, write_rejects
-from caseport.report import Report
+from caseport.reporting.rejects import is_rejects_file, write_rejects
+from caseport.reporting.report import Report
 
 
 def check_outputs(options: VerifyOptions, *addresses: object) -> None:
@@ -16,7 +16,7 @@ def check_outputs(options: VerifyOptions, *addresses: object) -> None:
     if options.rejects:
         check_output("--rejects", options.rejects, is_rejects_file, *addresses)
     if options.report:
-        from caseport.html import SIGNATURE
+        from caseport.reporting.page import SIGNATURE
 
         start = SIGNATURE.encode()
         others = (*addresses, options.rejects)
@@ -49,7 +49,7 @@ def write_outputs(options: VerifyOptions, report: Report) -> None:
         if options.rejects:
             write_rejects(options.rejects, report)
         if options.report:
-            from caseport.html import write_page
+            from caseport.reporting.page import write_page
 
             write_page(options.report, report)
     except OSError as error:

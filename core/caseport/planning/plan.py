@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, field
 
-from caseport.compare import Judge, entry_for, is_edited, is_retracted
 from caseport.entry import Entry, Item, Outcome
-from caseport.identity import Index, family, with_suffixes
 from caseport.options import VerifyOptions
+from caseport.planning.compare import Judge, entry_for, is_edited, is_retracted
+from caseport.planning.identity import Index, family, with_suffixes
 from caseport.reading import Reading
 from caseport.target import Holdings, Record, Store
 

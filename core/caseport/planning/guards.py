@@ -5,7 +5,7 @@ import shlex
 from caseport.entry import Outcome
 from caseport.mapping.mapper import WITHDRAWN
 from caseport.options import VerifyOptions
-from caseport.plan import Plan
+from caseport.planning.plan import Plan
 from caseport.target import Store
 from caseport.values import digest
 

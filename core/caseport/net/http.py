@@ -18,8 +18,7 @@ import httpx
 from pydantic import BaseModel, ValidationError
 from pydantic_core import from_json, to_json
 
-from caseport import log, retry
-from caseport.adapter import LOOPBACK
+from caseport import log
 from caseport.errors import (
     Denied,
     NotFound,
@@ -31,7 +30,8 @@ from caseport.errors import (
     Unsettled,
     UsageError,
 )
-from caseport.throttle import Throttle
+from caseport.net import LOOPBACK, retry
+from caseport.net.throttle import Throttle
 from caseport.values import Json
 
 _Shape = TypeVar("_Shape", bound=BaseModel)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from caseport.entry import Entry, Outcome
-from caseport.report import Report
+from caseport.reporting.report import Report
 from caseport.source import Row
 
 _MEMBERS = {"line", "source", "place", "key", "reason"}

@@ -10,8 +10,8 @@ from pathlib import Path
 from urllib.parse import quote
 
 from caseport.entry import Entry, Outcome
-from caseport.report import Report
-from caseport.summary import status
+from caseport.reporting.report import Report
+from caseport.reporting.summary import status
 from caseport.values import Json
 
 SIGNATURE = "<!doctype html><!-- caseport report -->"

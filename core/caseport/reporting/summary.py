@@ -5,7 +5,7 @@ from collections import defaultdict
 
 from caseport.entry import Outcome
 from caseport.errors import CaseportError, ServiceError
-from caseport.report import ROW_OUTCOMES, Report
+from caseport.reporting.report import ROW_OUTCOMES, Report
 
 _TROUBLE = (Outcome.CONFLICT, Outcome.REJECTED, Outcome.FAILED)
 _MOST_PLACES = 10

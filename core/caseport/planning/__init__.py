@@ -1,0 +1,1 @@
+"""Pure functions from the cases and the records to a plan, and the checks on it."""

@@ -1,0 +1,1 @@
+"""The report of a run, and its forms: a summary, a rejects file and a web page."""
