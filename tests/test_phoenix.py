@@ -64,7 +64,8 @@ class TestRealServer:
             "print(json.dumps([[e['input'], e['output']] for e in dataset.examples]))"
         )
         assert seen == [[{"question": r["question"]}, {"value": r["answer"]}] for r in rows]
-        assert dict(content("sandbox:gsm8k")) == dict(content(file))
+        assert caseport.sync("sandbox:gsm8k", "gsm8k.jsonl").created == 1319
+        assert list(content("gsm8k.jsonl")) == list(content(file))
         assert caseport.sync(file, f"phoenix:{name}").unchanged == 1319
         assert caseport.sync("sandbox:gsm8k", f"phoenix:{name}").unchanged == 1319
         assert len(phoenix.versions(name)) == 1

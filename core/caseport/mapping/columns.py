@@ -247,14 +247,15 @@ class _Chooser:
 
     def _keep_the_answer_out_of_the_input(self) -> None:
         mapping, input, expected = self._mapping, self._one("input"), self._one("expected")
-        mapping.hidden = [*self._dropped, *(expected.whole if expected else ())]
+        hidden = [*self._dropped, *(expected.whole if expected else ())]
+        mapping.hidden = hidden if "expected" in mapping.named else self._dropped
         # A case's own input is given in full.
         given = input.whole if input else [("input",)]
 
         def is_given(names: Names) -> bool:
             return any(names[: len(whole)] == whole for whole in given)
 
-        inside = [names for names in mapping.hidden if is_given(names) and names not in given]
+        inside = [names for names in hidden if is_given(names) and names not in given]
         if expected and not set(inside).intersection(expected.whole):
             seen = [names for names in expected.reads if is_given(names)]
             # A choice that another column picks is rightly among the input's choices.
