@@ -6,7 +6,6 @@ import os
 import random
 import subprocess
 import sys
-import time
 from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
@@ -25,6 +24,12 @@ SHAPES = {
     "200 columns": {"columns": 200},
     "Japanese": {"letters": "あいうえお日本語質問回答評価"},
 }
+# A process inherits its parent's peak memory, so each is started by a small one.
+LAUNCHER = """import os, sys, time
+start = time.perf_counter()
+_, status, used = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
+seconds, cpu = time.perf_counter() - start, used.ru_utime + used.ru_stime
+print(status, seconds, cpu, used.ru_maxrss, file=sys.stderr)"""
 
 
 class Timing(NamedTuple):
@@ -90,12 +95,11 @@ def usage(environment):
 
 def timed(arguments, environment):
     """Run Python with these arguments, from its start to its exit."""
-    start = time.perf_counter()
     command = [sys.executable, *map(str, arguments)]
-    with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as process:
-        output = process.stdout.read()
-        _, status, used = os.wait4(process.pid, 0)
+    done = subprocess.run(
+        [sys.executable, "-Sc", LAUNCHER, *command], env=environment, capture_output=True, text=True
+    )
+    status, seconds, cpu, peak = map(float, done.stderr.splitlines()[-1].split())
     if status:
-        raise SystemExit(f"{command} failed:\n{output[-2000:]}")
-    peak = used.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    return Timing(time.perf_counter() - start, peak, output, used.ru_utime + used.ru_stime)
+        raise SystemExit(f"{command} failed:\n{done.stdout[-2000:]}{done.stderr[-2000:]}")
+    return Timing(seconds, peak / (2**20 if sys.platform == "darwin" else 2**10), done.stdout, cpu)

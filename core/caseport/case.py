@@ -52,7 +52,8 @@ class Case(BaseModel):
     @model_validator(mode="after")
     def _is_json(self) -> Self:
         for name, value in self.fields().items():
-            if problem := flaw(value) or flaw(name):
+            is_plain = type(value) is str and value.isascii() and name.isascii()
+            if not is_plain and (problem := flaw(value) or flaw(name)):
                 raise ValueError(f"{ascii(name)[1:-1]} {problem}")
         return self
 

@@ -79,7 +79,7 @@ def run_sync(job: Job, progress: Progress) -> Report:
             raise GuardError(reason, report)
         dry_run = verifies or options.dry_run
         if run := _apply(plan, listed, options, resumption, progress, dry_run):
-            report.entries, report.dry_run = _shown(run.entries(), reading), False
+            report.entries, report.dry_run = _shown(run.entries, reading), False
             report.notes += run.notes
             report.errors += run.errors
     log.event(logging.INFO, "finished", source=report.source, target=address, **report.counts)
@@ -120,9 +120,13 @@ def _list(job: Job, context: Context) -> _Listing:
 def _read(
     source: Source, options: ReadOptions, listing: Future[_Listing] | None, *, full: bool
 ) -> tuple[Reading, Resumption | None]:
+    failures: list[BaseException] = []
+    if listing:
+        listing.add_done_callback(lambda done: failures.extend(filter(None, [done.exception()])))
+
     def stop_if_the_target_failed() -> None:
-        if listing and listing.done():
-            listing.result()
+        if failures:
+            raise failures[0]
 
     request = requested_mapping(options)
     if not isinstance(source, IncrementalSource):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from sys import intern
 from typing import Self, TypeAlias
 
@@ -20,7 +21,21 @@ StoredForm: TypeAlias = Callable[[str, Json], Json]
 
 def digests_of(fields: Fields) -> Digests:
     """A digest of each field that is present."""
-    return {name: digest(value) for name, value in fields.items() if value is not None}
+    return {
+        name: _of_names(*value) if name == "categories" and _are_names(value) else digest(value)
+        for name, value in fields.items()
+        if value is not None
+    }
+
+
+def _are_names(value: Json) -> bool:
+    return type(value) is list and all(type(name) is str for name in value)
+
+
+@lru_cache(maxsize=4096)
+def _of_names(*names: str) -> str:
+    """Most rows repeat a few lists of categories, and encoding a list is slow."""
+    return digest(list(names))
 
 
 def check_version(stored: dict[str, Json]) -> None:

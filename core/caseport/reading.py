@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 
 MAX_ROWS = 1_000_000
 _MOST_NAMED = 5
+_SPENT: dict[str, Json] = {}
+"""Stands for the values of a row that is mapped, which would only take up memory."""
 
 
 @dataclass
@@ -153,6 +155,8 @@ def _map_row(
             key = mapper.key(row)
             provenance = Provenance(*origin, position, row.line, row.url, row.origin)
             reading.items.append(Item(position, row, mapper.case(key, row, provenance)))
+            if row.original:
+                row.values = _SPENT
             return
         reading.dropped.append(Entry(Outcome.SKIPPED, key, position, row, reason=skip))
     except BadRow as bad:

@@ -43,7 +43,7 @@ def apply(
             raise
         run.halt(error)
     if cases or plan.holdings.name:
-        _update_ledger(run, access, None if run.errors else next_checkpoint(run.entries()))
+        _update_ledger(run, access, None if run.errors else next_checkpoint(run.entries))
     return run
 
 
@@ -61,7 +61,7 @@ def apply_whole(plan: Plan, target: WholeTarget, content: bytes | None, progress
 
 
 def _update_ledger(run: Run, access: Access, checkpoint: Checkpoint | None) -> None:
-    changed = any(entry.outcome in _CHANGES for entry in run.entries())
+    changed = any(entry.outcome in _CHANGES for entry in run.entries)
     now = datetime.now(UTC).isoformat(timespec="seconds")
 
     def amend(ledger: Ledger) -> None:

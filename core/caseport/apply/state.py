@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from functools import cached_property
 from typing import TypeAlias
 
 from caseport.case import Case
@@ -77,9 +78,10 @@ class Run:
             else:
                 self.settle(Entry(Outcome.MISSING, entry.key, record_id=entry.record_id))
 
+    @cached_property
     def entries(self) -> list[Entry]:
-        """The plan's entries, with each write replaced by how it ended."""
-        planned = {id(entry) for entry in self._planned}
+        """The plan's entries, with each write replaced by how it ended. Read it after the last."""
+        planned = set(map(id, self._planned))
         return [
             self._settled[entry.key] if id(entry) in planned else entry
             for entry in (*self.plan.entries, *self.plan.missing)
@@ -121,7 +123,7 @@ class Run:
 
         return [
             entry.case
-            for entry in self.entries()
+            for entry in self.entries
             if entry.case
             and entry.outcome in _IN_STEP
             and (is_adopted(entry) or (shared and family(entry.case.key) in shared))

@@ -288,6 +288,8 @@ class Http:
             ) from None
         except httpx.RequestError as cause:
             raise Unsettled(f"{self.service} did not reply ({type(cause).__name__})") from None
+        # httpx ties a response and its stream in a cycle, which would keep each body in memory.
+        response.stream = httpx.ByteStream(b"")
         self._has_answered = True
         log.event(
             logging.DEBUG,
