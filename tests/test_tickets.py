@@ -247,3 +247,45 @@ def test_only_approved_cases_reach_the_regression_set(desk, atlan, run):
 def test_ticket_options_are_refused_for_other_sources():
     with pytest.raises(caseport.UsageError, match="--since does not apply"):
         caseport.preview(upload("question\nQ\n", "a.csv"), since="30d")
+
+
+def test_private_text_does_not_wait_for_a_conflict_elsewhere_and_is_not_shown(desk, atlan):
+    desk.put(1, QUESTION, ANSWER)
+    night()
+    atlan.edit("1", label="approved", categories=["billing"])
+    desk.put(1, QUESTION, tags=["export"])
+    assert counts(night()) == {"conflicts": 1}
+    record = atlan.records()["1"]
+    assert (record.get("expected"), record["label"], record["categories"]) == (
+        None,
+        "needs_review",
+        ["billing"],
+    )
+    atlan.take_writes()
+    assert (counts(night()), atlan.take_writes()) == ({"conflicts": 1}, [])
+
+    desk.put(2, QUESTION, ANSWER)
+    night()
+    desk.put(2, QUESTION)
+    assert ANSWER not in json.dumps(night().to_dict())
+
+
+def test_hiding_another_comment_leaves_the_answer_and_its_approval(desk, atlan):
+    desk.put(1, QUESTION, ANSWER, Message("other", "Same here."))
+    night()
+    atlan.edit("1", label="approved")
+    desk.put(1, QUESTION, ANSWER, resolved=False)
+    night()
+    assert (atlan.records()["1"]["label"], atlan.answers()["1"]) == ("approved", ANSWER)
+
+
+def test_a_full_read_starts_where_the_first_did(desk, atlan):
+    def start():
+        return atlan.dataset()["extra"]["_caseport"]["sources"]["desk:acme"]["checkpoint"]["since"]
+
+    desk.put(1, QUESTION, ANSWER)
+    night(since="2026-01-01")
+    night(since="1d")
+    assert start().startswith("2026-01-01")
+    night(since="2025-01-01")
+    assert start().startswith("2025-01-01")

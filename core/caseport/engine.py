@@ -15,11 +15,13 @@ from caseport import log, plugins
 from caseport.adapter import AnySource, AnyTarget, Context
 from caseport.apply import Access, Progress, Run, apply, apply_whole, rendered
 from caseport.collector import collecting_rarely
-from caseport.entry import Entry
+from caseport.entry import Change, Entry
 from caseport.errors import GuardError, UsageError
 from caseport.incremental import Resumption, resume
 from caseport.ledger import Checkpoint
+from caseport.mapping.mapper import WITHDRAWN
 from caseport.options import ReadOptions, SyncOptions, VerifyOptions
+from caseport.planning.compare import is_retracted
 from caseport.planning.guards import objection
 from caseport.planning.identity import with_suffixes
 from caseport.planning.plan import Plan, make_plan
@@ -169,10 +171,15 @@ def _shown(entries: list[Entry], reading: Reading) -> list[Entry]:
     """The target's side of a difference may hold what the source's side no longer does."""
     if not (privacy := reading.privacy):
         return entries
+
+    def hidden(entry: Entry, change: Change) -> Change:
+        is_private = entry.row and entry.record and is_retracted(entry.row, entry.record)
+        if is_private and change.field in ("input", "expected"):
+            return replace(change, old=WITHDRAWN)
+        return replace(change, old=privacy.value(change.old, entry.row))
+
     return [
-        replace(
-            e, differences=tuple(replace(c, old=privacy.value(c.old, e.row)) for c in e.differences)
-        )
+        replace(e, differences=tuple(hidden(e, change) for change in e.differences))
         if e.differences
         else e
         for e in entries

@@ -64,23 +64,22 @@ def resume(
         if record.marker and record.marker.source == name
     }
 
+    since = parse_since(options.since or f"{FIRST_RUN_DAYS}d")
     note = None
-    if last and (is_valid or not options.since):
-        since = datetime.fromisoformat(last.since)
-    else:
-        since = parse_since(options.since or f"{FIRST_RUN_DAYS}d")
-    if last and not is_valid:
-        note = f"The mapping or filters changed, so all tickets since {since:%Y-%m-%d} were reread."
-    elif not last and not options.since:
+    if last:
+        # The start never moves forward, so that a full read covers every case that is held.
+        start = datetime.fromisoformat(last.since)
+        since = min(start, since) if options.since and not is_valid else start
+        if not is_valid:
+            note = f"The settings changed, so all tickets since {since:%Y-%m-%d} were read again."
+    elif not options.since:
         note = f"Only the last {FIRST_RUN_DAYS} days were read. Pass --since to go further back."
 
     # Nothing tells whether a mapping function has changed, so with one every read is full.
-    if last and is_valid and not full and not callable(options.mapping):
-        return Resumption(Window(since, last.cursor, last.carried, held), settings, False, note)
-    covers_all = not held or (last is not None and since <= datetime.fromisoformat(last.since))
-    return Resumption(
-        Window(since, None, last.carried if last else (), held), settings, covers_all, note
-    )
+    goes_on = is_valid and not full and not callable(options.mapping)
+    cursor, carried = (last.cursor, last.carried) if last else (None, [])
+    window = Window(since, cursor if goes_on else None, carried, held, cursor)
+    return Resumption(window, settings, not goes_on and (last is not None or not held), note)
 
 
 def parse_since(text: str) -> datetime:

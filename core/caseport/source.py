@@ -93,6 +93,8 @@ class Window:
     """IDs of rows to read again even if they have not changed."""
     held: Collection[str] = ()
     """IDs of the rows that have a record in the target."""
+    last_cursor: Json = None
+    """The same, also when all is read again. It can tell that the account has changed."""
     room: int | None = None
     """How many more records the target can take."""
 

@@ -126,7 +126,7 @@ class Mapper:
     def withdrawn(self, key: str, row: Row) -> Case:
         """What is left of a case once a text behind it is no longer public."""
         try:
-            return self.case(key, row, None).model_copy(update={"expected": None})
+            return self.case(key, row, None)
         except BadRow:
             label = dict(self._readers).get("label", lambda _: None)
             with suppress(BadRow):

@@ -1,16 +1,18 @@
 """The three-way decision for one case: the source, the target, and caseport's last write."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from caseport.case import Fields
 from caseport.entry import Change, Entry, Item, Outcome
 from caseport.ledger import Ledger
 from caseport.marker import Digests, Marker, StoredForm, digests_of
+from caseport.source import Row
 from caseport.target import Record
 from caseport.values import same
 
 ARCHIVED_BY_SOMEONE = "someone archived it in the target"
+_TEXTS = {"input", "expected"}
 _UNMARKED = "another tool wrote this record, or removed its marker"
 
 
@@ -39,7 +41,7 @@ class Judge:
         last = record.marker
         if last is None or last.source != self.source:
             return self._foreign(item, record, ours, supplied)
-        is_current = not is_retracted(item, record)
+        is_current = not is_retracted(item.row, record)
         if is_current and last.digests == supplied and _equal(ours, record.fields):
             return entry_for(item, Outcome.UNCHANGED, record)
 
@@ -52,10 +54,14 @@ class Judge:
         if clashes and not self.prefer:
             entry = entry_for(item, Outcome.CONFLICT, record, _changes(clashes, record, ours))
             entry.reason = "both sides changed it. Settle it with --prefer source or target"
+            if not is_current:
+                self._withdraw(
+                    entry, item, record, [n for n in changed if n in _TEXTS and n not in edited]
+                )
             return entry
 
         written = changed if self.prefer == "source" else [n for n in changed if n not in edited]
-        if self.relabel and {"input", "expected"}.intersection(written) and "label" in differing:
+        if self.relabel and _TEXTS.intersection(written) and "label" in differing:
             written = [*dict.fromkeys([*written, "label"])]
         kept = [name for name in differing if name in edited]
         outcome = Outcome.UPDATED if written else Outcome.KEPT if kept else Outcome.UNCHANGED
@@ -99,7 +105,17 @@ class Judge:
             if name in ours:
                 entry.fields[name] = ours[name]
             else:
-                del entry.fields[name]
+                entry.fields.pop(name, None)
+
+    def _withdraw(self, entry: Entry, item: Item, record: Record, names: list[str]) -> None:
+        """Text that is no longer public cannot wait for a conflict in another field."""
+        if not (names and (last := record.marker)):
+            return
+        names = [*names, "label"] if self.relabel else names
+        self._write(entry, item, record, names)
+        fresh = self._marker(item).digests
+        kept = {name: digest for name, digest in last.digests.items() if name not in names}
+        entry.marker = replace(last, digests=kept | {n: fresh[n] for n in names if n in fresh})
 
     def _marker(self, item: Item) -> Marker:
         marker = Marker.of(self.source, item.case.key, item.case.fields(), self.stored_form)
@@ -107,14 +123,10 @@ class Judge:
         return marker
 
 
-def is_retracted(item: Item, record: Record) -> bool:
+def is_retracted(row: Row, record: Record) -> bool:
     """Whether a text that was public at the last write no longer is."""
-    written = record.marker.basis if record.marker else None
-    return (
-        bool(written)
-        and item.row.basis is not None
-        and not set(written or ()) <= set(item.row.basis)
-    )
+    written = record.marker and record.marker.basis
+    return bool(written and row.basis is not None and set(written).difference(row.basis))
 
 
 def is_edited(record: Record) -> bool:

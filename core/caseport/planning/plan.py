@@ -1,6 +1,6 @@
 """The plan: a pure function of the source's cases and the target's records."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from caseport.entry import Entry, Item, Outcome
 from caseport.options import VerifyOptions
@@ -8,6 +8,7 @@ from caseport.planning.compare import Judge, entry_for, is_edited, is_retracted
 from caseport.planning.identity import Index, family, with_suffixes
 from caseport.reading import Reading
 from caseport.target import Holdings, Record, Store
+from caseport.values import digest
 
 EDITED_SO_SPARED = "someone edited it, so it stays"
 
@@ -61,7 +62,11 @@ def make_plan(reading: Reading, holdings: Holdings, target: Store, options: Veri
         items = with_suffixes(items, holdings, lambda base: not reading.complete or base in unread)
     index = Index(holdings, keyless=reading.keyless)
     owned = {k: r for k, r in index.by_key.items() if r.marker and r.marker.source == judge.source}
-    items += [i for k, i in reading.lapsed.items() if k in owned and is_retracted(i, owned[k])]
+    items += [
+        _without_a_new_answer(item, owned[key])
+        for key, item in reading.lapsed.items()
+        if key in owned and is_retracted(item.row, owned[key])
+    ]
 
     entries = []
     for item, record in zip(items, index.match(items), strict=True):
@@ -98,6 +103,13 @@ def make_plan(reading: Reading, holdings: Holdings, target: Store, options: Veri
         and (key in ledger.archived or ledger.is_pruned(key, record.id))
     ]
     return plan
+
+
+def _without_a_new_answer(item: Item, record: Record) -> Item:
+    """A row that gives no case may keep the answer that it had, and may not bring another."""
+    if record.marker and record.marker.sent().get("expected") == digest(item.case.expected):
+        return item
+    return replace(item, case=item.case.model_copy(update={"expected": None}))
 
 
 def _gone(plan: Plan) -> list[Record]:
