@@ -1,19 +1,23 @@
 """Adaline as a source and as a target, beyond what every adapter must do."""
 
+import json
 import logging
 import time
 from collections import Counter
 from concurrent.futures import Future
+from types import SimpleNamespace
 
 import httpx
 import pytest
 
 import caseport
 from caseport import Case
+from caseport.apply import access
 from caseport.errors import ServiceError, SourceError, UsageError
+from caseport.net import deadline, retry
 from caseport.testing import AWKWARD, CaseList, plain_cases
 from tests.support.adaline import API_KEY, FakeAdaline, error, running
-from tests.support.registry import after, always, once
+from tests.support.registry import after, always, once, resend
 from tests.support.rows import counts
 
 SECRET = "column-s3cret"
@@ -315,3 +319,42 @@ def at_once(call):
     future = Future()
     future.set_result(call())
     return future
+
+
+def test_a_write_that_lands_late_is_waited_for(adaline, monkeypatch):
+    late = []
+
+    def time_out_and_commit_later(request, forward):
+        late.append(lambda: forward(request))
+        return error(504)
+
+    is_append = lambda request: request.method == "POST" and request.url.path.endswith("/rows")  # noqa: E731
+    adaline.quirks.append(once(is_append, time_out_and_commit_later))
+    monkeypatch.setattr(retry, "pause", lambda seconds: late[0]())
+    assert sync(plain_cases(3)) == {"created": 3}
+    assert len(adaline.table("Cases")) == 3
+
+    late[0]()
+    assert sync(plain_cases(3)) == {"unchanged": 3, "missing": 3}
+    assert sync(plain_cases(3), prune=True)["archived"] == len(adaline.table("Cases")) == 3
+
+
+def test_an_update_that_a_rate_limit_holds_up_looks_again(adaline, monkeypatch):
+    def limit_while_someone_edits(request, forward):
+        cells = json.loads(request.content)["values"]
+        [column] = (id for id, cell in cells.items() if cell["value"] == "Ours")
+        forward(resend(request, body={"values": {column: {"value": "Mine"}}}))
+        now.seconds += 60
+        return error(429)
+
+    now = SimpleNamespace(seconds=0)
+    for module in (access, deadline):
+        monkeypatch.setattr(
+            module, "time", SimpleNamespace(monotonic=lambda: time.monotonic() + now.seconds)
+        )
+    [case] = plain_cases(1)
+    sync([case])
+    adaline.quirks.append(
+        once(lambda request: request.method == "PATCH", limit_while_someone_edits)
+    )
+    assert sync([case.model_copy(update={"expected": "Ours"})]) == {"conflicts": 1}

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from caseport.reporting.report import ROW_OUTCOMES
+from caseport.entry import ROW_OUTCOMES
 
 CSV = "id,question,answer\n1,Q,A\n2,R,B\n"
 

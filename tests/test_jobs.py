@@ -190,3 +190,56 @@ def test_thirty_nights(atlan, spawn, monkeypatch, tmp_path):
             )
             is_behind = False
     assert corrected
+
+
+@pytest.mark.parametrize("text", ['{"Private 1": [{}], "Private 2": [{}]}', "- input: *Private"])
+def test_why_a_file_cannot_be_read_is_told_without_its_text(heard, text):
+    write("evals/cases.yaml", text)
+    report = caseport.run(
+        job_file(a=job(source="cases.yaml", target="sandbox:a", webhook_env="HOOK"))
+    )
+    assert "Private" in report.errors[0]
+    assert b"Private" not in heard[0].content
+    with pytest.raises(caseport.CaseportError, match=r"a: cases\.yaml") as told:
+        report.raise_unless_ok()
+    assert "Private" not in str(told.value)
+
+
+def test_a_webhook_that_is_no_url_stops_no_job(atlan, monkeypatch):
+    monkeypatch.setenv("HOOK", "http://127.0.0.1:abc/x")
+    write("evals/cases.jsonl", rows(1))
+    report = caseport.run(
+        job_file(a=job(webhook_env="HOOK", notify="always"), b=job(target="atlan:b"))
+    )
+    assert (report.created, report.errors) == (
+        2,
+        ["a: Nobody was notified: HOOK does not hold a URL."],
+    )
+
+
+def test_a_secret_address_goes_in_a_variable(monkeypatch):
+    with pytest.raises(caseport.UsageError, match="holds no secrets"):
+        caseport.init("http://127.0.0.1:9/a.csv?token=s3cret", "sandbox:a")
+    monkeypatch.setenv("SHEET", str(write("elsewhere.jsonl", rows(1))))
+    assert caseport.run(job_file(a=job(source="$SHEET", target="sandbox:a"))).created == 1
+
+
+def test_jobs_may_not_share_a_ping():
+    with pytest.raises(caseport.UsageError, match="share one ping_env"):
+        caseport.run(job_file(a=job(ping_env="PING"), b=job(ping_env="PING")), "a")
+
+
+def test_a_guard_shows_its_plan_and_can_be_passed_once(atlan):
+    file = job_file(a=job(prune=True))
+    for count in (20, 3):
+        write("evals/cases.jsonl", rows(count))
+        report = caseport.run(file)
+    assert (report.exit_code, report.archived, report.parts[0].archived) == (2, 0, 17)
+    assert caseport.run(file, force=True).archived == 17
+
+
+def test_a_pattern_keeps_its_name_in_another_checkout():
+    write("here/a.jsonl", rows(1))
+    caseport.run(caseport.init("here/*.jsonl", "sandbox:a", file="here/caseport.yaml").path)
+    Path("here").rename("there")
+    assert counts(caseport.run("there/caseport.yaml")) == {"unchanged": 1}

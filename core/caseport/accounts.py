@@ -1,6 +1,7 @@
 """Whole accounts: listing a tool's datasets, and syncing all that match a pattern."""
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import ExitStack
@@ -50,9 +51,7 @@ def run_all(job: Job, progress: Progress = lambda done, total: None) -> Report:
             report = run_sync(job, progress)
         except GuardError as guard:
             # Whoever must decide on --force needs to see the plan.
-            if guard.report:
-                stopped = replace(guard.report, errors=[str(guard)], stopped_by=guard)
-                write_outputs(job.options, stopped)
+            write_outputs(job.options, Report.of_stop(str(job.source), str(job.target), guard))
             raise
     write_outputs(job.options, report)
     return report
@@ -90,19 +89,21 @@ def expand(job: Job) -> list[tuple[Dataset, Job]]:
     jobs, claims = [], defaultdict(list)
     for dataset in datasets:
         address = template.replace("*", name_for(dataset.name))
-        claims[address.casefold()].append(f"{dataset.name!r} ({dataset.id})")
+        claims[address.casefold()].append(f"{dataset.name!r} ({dataset.address or dataset.id})")
         own = f"{plugins.split(source)[0]}:{dataset.address or dataset.name}"
         jobs.append((dataset, replace(job, source=own, target=address)))
     for address, rivals in claims.items():
         if len(rivals) > 1:
             raise UsageError(
                 f"{' and '.join(rivals)} would all go to {address}. Rename one, or narrow the "
-                "pattern and sync it on its own."
+                "pattern and give it names of its own, as in atlan:old-*."
             )
     return jobs
 
 
 def _run_each(jobs: list[tuple[Dataset, Job]], progress: Progress) -> list[Report]:
+    # `NAME-2` goes before `NAME`, whose further parts could otherwise take that name.
+    jobs = sorted(jobs, key=lambda pair: not re.search(r"-\d+$", str(pair[1].target)))
     reports: list[Report] = []
     for dataset, job in jobs:
         source = f"{plugins.split(str(job.source))[0]}:{dataset.name}"

@@ -45,6 +45,7 @@ def run(
     file: str | os.PathLike[str],
     *jobs: str,
     dry_run: bool = False,
+    force: bool = False,
     report: str | os.PathLike[str] | None = None,
 ) -> Report:
     """Run a job file's jobs once, or only the named ones. Each job's report is in `parts`.
@@ -55,7 +56,10 @@ def run(
     from caseport.jobs.run import run_jobs
 
     return run_jobs(
-        JobFile.load(file, jobs), dry_run=dry_run, report=Path(report) if report else None
+        JobFile.load(file, jobs),
+        dry_run=dry_run,
+        force=force,
+        report=Path(report) if report else None,
     )
 
 

@@ -27,6 +27,9 @@ class Outcome(StrEnum):
     ARCHIVED = "archived"
 
 
+ROW_OUTCOMES = tuple(Outcome)[:8]
+
+
 @dataclass(frozen=True, slots=True)
 class Change:
     """A field in which the two sides differ."""

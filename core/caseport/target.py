@@ -114,6 +114,8 @@ class Target(Store):
     """Above 1, updates go through `update_many` first."""
     creates_in_order: bool = False
     """Batches go one after another, because the tool lists records as they arrived."""
+    settling_time: float = 0.0
+    """Where a repeated create makes a duplicate: seconds to give a lost one to show up."""
     conditional: bool = False
     """An update fails, or is reported, if the record changed. If not, it is reread before."""
     keeps_ledger: bool = False

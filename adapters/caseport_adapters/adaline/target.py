@@ -31,6 +31,7 @@ class AdalineTarget(Target):
 
     _placement: Placement
     creates_in_order = True
+    settling_time = 15.0
 
     def __init__(self, workspace: Workspace, name: str) -> None:
         self._workspace = workspace
@@ -67,11 +68,7 @@ class AdalineTarget(Target):
         inputs = [column for layout in layouts for column in layout.inputs()]
         answers = [layout.expected for layout in layouts if layout.expected]
         columns = list(dict.fromkeys([*inputs, *answers, *OURS]))
-        try:
-            self._provide(columns)
-        except Unsettled:
-            self._look()
-            self._provide(columns)
+        self._provide(columns)
 
     def create(self, batch: Sequence[NewRecord]) -> list[Slot]:
         keys = [new.case.key for new in batch]

@@ -29,7 +29,7 @@ def apply(
     """Write the plan record by record. It raises only if no record has been written."""
     run = Run(plan, progress)
     if cases := [entry.case for entry in (*plan.creates, *plan.updates) if entry.case]:
-        access.target.prepare(cases, plan.reading.input_name)
+        access.prepare(cases, plan.reading.input_name)
         run.has_written = plan.holdings.name is None
     try:
         # An archive cannot be undone, so it goes last unless new records need the room.

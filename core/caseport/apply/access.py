@@ -2,11 +2,14 @@
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 
+from caseport.case import Case
 from caseport.errors import Stale, Unsettled
 from caseport.ledger import Ledger
 from caseport.net import retry
+from caseport.net.deadline import deadline
 from caseport.stored import read_holdings
 from caseport.target import Record, Target
 
@@ -25,6 +28,21 @@ class Access:
         self._fresh_until = listed_at + FRESH_FOR
         self._listing: dict[str, Record] | None = None
         self._lock = threading.Lock()
+
+    def prepare(self, cases: Sequence[Case], input_name: str | None) -> None:
+        """Make the dataset ready, and look again before repeating a step whose reply was lost."""
+        for attempt in retry.attempts(Unsettled):
+            with attempt:
+                if attempt.num > 1:
+                    retry.pause(self.target.settling_time)
+                    read_holdings(self.target)
+                self.target.prepare(cases, input_name)
+
+    @contextmanager
+    def while_fresh(self) -> Iterator[None]:
+        """Without a conditional write, one that is held up must not go out on an old look."""
+        with deadline(None if self.target.conditional else time.monotonic() + FRESH_FOR):
+            yield
 
     def current(self, record: Record, not_before: float) -> Record | None:
         """The record as it was at `not_before` or later, or None if it is gone."""

@@ -50,6 +50,9 @@ def _until_some_land(run: Run, access: Access, pending: list[_Create]) -> list[_
                 batches = _batches(pending, access.target)
                 in_parallel(lambda batch: _send(run, access, batch), batches, workers)
                 left = _read_back(run, access, [create for create in pending if create.doubt])
+                if access.target.settling_time and any(c.may_have_landed for c in left):
+                    retry.pause(access.target.settling_time)
+                    left = _read_back(run, access, left)
                 if len(left) == len(pending):
                     raise _cause(left[0])
     except Unsettled:

@@ -1,6 +1,7 @@
 """Updating records without losing an edit that someone makes meanwhile."""
 
 import time
+from contextlib import suppress
 
 from caseport.apply.access import Access
 from caseport.apply.state import Run
@@ -8,6 +9,7 @@ from caseport.entry import Entry, Outcome
 from caseport.errors import Denied, NotFound, ServiceError, Stale, Unsettled
 from caseport.marker import digests_of
 from caseport.net import retry
+from caseport.net.deadline import Outdated
 from caseport.parallel import batched, in_parallel
 from caseport.target import Record, Revision
 
@@ -28,9 +30,10 @@ def update_all(run: Run, access: Access, entries: list[Entry] | None = None) -> 
 def _together(access: Access, batch: list["_Update"]) -> list["_Update"]:
     """Try one request for the batch, and give the updates that must go one by one."""
     try:
-        ready = [(update, revision) for update in batch if (revision := update.revision())]
-        if ready:
-            access.target.update_many([revision for _, revision in ready])
+        while revisions := [revision for update in batch if (revision := update.revision())]:
+            with suppress(Outdated), access.while_fresh():
+                access.target.update_many(revisions)
+                break
     except Denied:
         raise
     except ServiceError as error:
@@ -83,7 +86,7 @@ class _Update:
                 self._note_race(theirs)
             else:
                 self._decide_again(now)
-        self._record = now
+        self._record, self._failed_at = now, None
         return self._wanted()
 
     def note_failure(self, error: ServiceError) -> None:
@@ -102,7 +105,12 @@ class _Update:
         try:
             revision = self.revision()
             while revision:
-                updated = self._access.target.update(*revision)
+                try:
+                    with self._access.while_fresh():
+                        updated = self._access.target.update(*revision)
+                except Outdated:
+                    revision = self.revision()
+                    continue
                 if not (updated and updated.overwritten):
                     break
                 self._record = updated.record

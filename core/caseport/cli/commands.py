@@ -28,7 +28,7 @@ class _Commands(click.Group):
         except CaseportError as error:
             from caseport.cli.show import show_error
 
-            show_error(str(error))
+            show_error(error)
             ctx.exit(STOPPED)
         except OSError as error:
             if isinstance(error, BrokenPipeError):
@@ -58,6 +58,7 @@ def cli() -> None:
 
     \b
     Exit status: 0 done; 1 some cases need attention; 2 stopped before any write.
+    For `run`, it is the worst job's.
     """
 
 

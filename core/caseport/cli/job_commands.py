@@ -44,11 +44,17 @@ def init(source: str, target: str, file: Path, force: bool, **options: object) -
 @click.argument("file", type=_PATH)
 @click.argument("jobs", nargs=-1)
 @click.option("--dry-run", is_flag=True, help="Show what would change. Write and send nothing.")
+@click.option("--force", is_flag=True, help="Pass the guards this once.")
 @click.option("--report", type=_PATH, metavar="FILE.html", help="Write the report as a web page.")
 @json_option("Print the report as one JSON object.")
 @log_options
 def run(
-    file: Path, jobs: tuple[str, ...], dry_run: bool, report: Path | None, as_json: bool
+    file: Path,
+    jobs: tuple[str, ...],
+    dry_run: bool,
+    force: bool,
+    report: Path | None,
+    as_json: bool,
 ) -> None:
     """Run the JOBS in FILE once, or all of them. The exit status is the worst job's."""
     from caseport.cli.progress import progress_bar
@@ -58,7 +64,7 @@ def run(
 
     with progress_bar() as progress:
         result = run_jobs(
-            JobFile.load(file, jobs), dry_run=dry_run, report=report, progress=progress
+            JobFile.load(file, jobs), dry_run=dry_run, force=force, report=report, progress=progress
         )
     show_report(result, as_json)
     sys.exit(result.exit_code)
@@ -123,7 +129,11 @@ def _stay(file: "JobFile") -> None:
     from caseport.reporting.summary import headline, troubles
 
     def show(report: Report) -> None:
-        lines = [f"{datetime.now(UTC):%Y-%m-%d %H:%M:%S} UTC {headline(report)}", *troubles(report)]
+        lines = [
+            f"{datetime.now(UTC):%Y-%m-%d %H:%M:%S} UTC {headline(report)}",
+            *troubles(report),
+            *report.notes,
+        ]
         say(inert("\n  ".join(lines)))
 
     stop = threading.Event()

@@ -20,8 +20,9 @@ from caseport.case import Case
 from caseport.cli.logs import logs_json
 from caseport.cli.text import WIDTH, excerpt, inert, say, say_columns, say_table, spelled
 from caseport.entry import Change, Entry, Outcome
+from caseport.errors import CaseportError
 from caseport.reporting.report import Preview, Report, skips_by_reason
-from caseport.reporting.summary import markdown, status, tally
+from caseport.reporting.summary import markdown, status, tally, without_content
 
 _LISTED = 20
 _LISTED_CREATES = 5
@@ -35,13 +36,12 @@ _COLOURS = {
 }
 
 
-def show_error(message: str) -> None:
+def show_error(error: CaseportError) -> None:
     """Why the command stopped."""
     if logs_json():
-        # Later lines list columns, which in a file with no header are a case.
-        log.event(logging.ERROR, "stopped", error=message.partition("\n")[0])
+        log.event(logging.ERROR, "stopped", error=without_content(error))
     else:
-        say(click.style("Error: ", fg="red", bold=True) + inert(message), err=True)
+        say(click.style("Error: ", fg="red", bold=True) + inert(str(error)), err=True)
 
 
 def show_report(report: Report, as_json: bool) -> None:

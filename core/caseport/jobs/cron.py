@@ -25,6 +25,8 @@ def checked(expression: str) -> str:
         if len(fields) != 5 or not all(map(_FIELD.fullmatch, fields)):
             raise CronSimError("It needs five fields")
         next(CronSim(" ".join(fields), datetime.now(UTC)))
+        if re.search(r"(?:^|[ ,])\w+/", " ".join(fields)):
+            raise CronSimError("A step needs a range, as in 5-59/15")
     except (CronSimError, StopIteration) as error:
         raise ValueError(
             f"{str(error) or 'It never comes'}. Give minute, hour, day, month and weekday, "

@@ -11,11 +11,13 @@ from pathlib import Path
 
 from caseport import plugins
 from caseport.errors import UsageError
-from caseport.jobs.file import JobFile, JobSpec
+from caseport.jobs.file import JobFile, JobSpec, variable_in
 from caseport.values import digest
 
 Files = dict[str, str]
 """Each file's name, and its text."""
+
+_GITHUBS_OWN = re.compile("GITHUB_(?!TOKEN$)")
 
 
 def emit(file: JobFile, scheduler: str) -> Files:
@@ -29,6 +31,7 @@ def secrets_of(job: JobSpec) -> list[str]:
     """The variables that a job needs, and those of its adapters' others that are set here."""
     names: list[str | None] = []
     for address, stand_ins in ((job.source, job.source_env), (job.target, job.target_env)):
+        names.append(variable_in(address))
         adapter = plugins.load(plugins.split(address)[0])
         is_set = [name for name in adapter.optional_variables if os.environ.get(name)]
         names += [stand_ins.get(name, name) for name in (*adapter.variables, *is_set, *stand_ins)]
@@ -41,7 +44,8 @@ def _to_set(*jobs: JobSpec) -> str:
 
 def _in_repository(path: Path) -> str:
     path = path.resolve()
-    root = next((folder for folder in path.parents if (folder / ".git").exists()), path.parent)
+    here = Path.cwd() if path.is_relative_to(Path.cwd()) else path.parent
+    root = next((folder for folder in path.parents if (folder / ".git").exists()), here)
     return path.relative_to(root).as_posix()
 
 
@@ -53,6 +57,10 @@ def _label(name: str) -> str:
 
 def _github(file: JobFile) -> Files:
     schedules = file.schedules()
+    for job in file.jobs.values():
+        for name in (*job.source_env.values(), *job.target_env.values(), job.webhook_env or ""):
+            if _GITHUBS_OWN.match(name):
+                raise UsageError(f"GitHub allows no secret named {name}. Use another variable.")
     triggers = "".join(
         f"    - cron: {json.dumps(schedule.portable())}\n"
         + (f"      timezone: {schedule.timezone}\n" if schedule.timezone != "UTC" else "")
@@ -71,8 +79,7 @@ jobs:
 """
     for name, schedule in schedules.items():
         command = shlex.join(["caseport", "run", f"./{_in_repository(file.path)}", name])
-        # GitHub keeps the names that start with GITHUB_ for itself.
-        secrets = [s for s in secrets_of(file.jobs[name]) if not re.match("GITHUB_(?!TOKEN$)", s)]
+        secrets = [s for s in secrets_of(file.jobs[name]) if not _GITHUBS_OWN.match(s)]
         variables = "".join(f"          {s}: ${{{{ secrets.{s} }}}}\n" for s in secrets)
         text += f"""\
   {_label(name)}:

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal
-from urllib.parse import urlsplit
 from zoneinfo import available_timezones
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
@@ -20,6 +19,7 @@ from caseport.options import SyncOptions
 
 VERSION = 1
 JOB_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,99}")
+_SECRET_IN_URL = re.compile(r"://[^/]*:[^/]*@|[?&][\w-]*(token|key|sig|secret|auth|pass)", re.I)
 
 
 def _variable(name: str) -> str:
@@ -39,8 +39,10 @@ def _timezone(name: str) -> str:
 def _address(address: str) -> str:
     if address == "-":
         raise ValueError("a job cannot use standard input. Name a file")
-    if "://" in address and urlsplit(address).password:
-        raise ValueError("a job file holds no secrets. Take the password out of the address")
+    if "://" in address and _SECRET_IN_URL.search(address):
+        raise ValueError(
+            "a job file holds no secrets. Put the address in a variable, and write $ITS_NAME"
+        )
     return address
 
 
@@ -116,11 +118,12 @@ class JobFile:
                     f"{path} has no job {name!r}.{hint} It has {', '.join(spec.jobs)}."
                 )
         written, jobs = file.document.value, {}
-        for name in names or spec.jobs:
+        for name in spec.jobs:
             merged = {**(written.get("defaults") or {}), **written["jobs"][name]}
             job = file.validated(JobSpec, merged, at=("jobs", name))
             jobs[name] = _beside(Path(path).absolute().parent, job)
-        return cls(Path(path), jobs)
+        _refuse_sharing(file, jobs)
+        return cls(Path(path), {name: jobs[name] for name in names or jobs})
 
     def schedules(self) -> dict[str, cron.Schedule]:
         """The jobs that have a schedule."""
@@ -134,19 +137,39 @@ class JobFile:
         return found
 
 
+def variable_in(address: str) -> str | None:
+    """The variable that `$NAME` stands for."""
+    match = re.fullmatch(r"\$([A-Z_][A-Z0-9_]*)", address)
+    return match[1] if match else None
+
+
 def is_local(address: str) -> bool:
     """Whether an address is a path on this machine."""
-    return plugins.split(address)[0] == "file" and "://" not in address
+    return plugins.split(address)[0] == "file" and "://" not in address and not variable_in(address)
+
+
+def _refuse_sharing(file: ConfigFile, jobs: dict[str, JobSpec]) -> None:
+    for setting in ("rejects", "report", "ping_env"):
+        owners: dict[object, str] = {}
+        for name, job in jobs.items():
+            if (value := getattr(job, setting)) and owners.setdefault(value, name) != name:
+                raise UsageError(
+                    f"{file.place('jobs', name, setting)}: {name} and {owners[value]} share one "
+                    f"{setting}, so a good run would hide a bad one. Give each its own."
+                )
 
 
 def _beside(folder: Path, job: JobSpec) -> JobSpec:
+    def resolved(path: object) -> Path:
+        return folder / os.path.expanduser(str(path))  # noqa: PTH111
+
+    sides = {side: getattr(job, side) for side in ("source", "target")}
     paths = {
-        side: getattr(job, side) for side in ("source", "target") if is_local(getattr(job, side))
+        side: plugins.split(address)[1] for side, address in sides.items() if is_local(address)
     }
     if job.mapping and job.mapping not in presets():
-        paths["mapping"] = job.mapping
-    resolved: dict[str, object] = {n: str(folder / os.path.expanduser(p)) for n, p in paths.items()}  # noqa: PTH111
-    resolved |= {
-        name: folder / path for name in ("rejects", "report") if (path := getattr(job, name))
+        paths["mapping"] = str(job.mapping)
+    outputs = {
+        name: resolved(path) for name in ("rejects", "report") if (path := getattr(job, name))
     }
-    return job.model_copy(update=resolved)
+    return job.model_copy(update={name: str(resolved(p)) for name, p in paths.items()} | outputs)

@@ -31,7 +31,6 @@ defaults:
   schedule: "17 4 * * *" # minute hour day month weekday
   timezone: {timezone}
   # webhook_env: SLACK_WEBHOOK_URL # the variable that holds a webhook to tell of failures
-  # ping_env: HEALTHCHECK_URL # the variable that holds a URL to call after each good run
 
 jobs:
 """
@@ -53,8 +52,10 @@ def init(source: str, target: str, path: Path, options: ReadOptions, *, force: b
     if callable(options.mapping):
         raise UsageError("A job file cannot hold a Python function. Use a mapping file.")
     JobSpec.parse({"source": source, "target": target})
-    plugins.load(plugins.split(target)[0])
     whole = Job(source, target, options.widened())
+    tool, dataset = plugins.split(target)
+    if not plugins.load(tool).target or not (dataset or is_many(whole)):
+        raise UsageError(f"{target} cannot be this source's target. Name one, as in atlan:support.")
     jobs = [job for _, job in expand(whole)] if is_many(whole) else [whole]
 
     text = _HEAD.format(timezone=_local_timezone())
@@ -111,6 +112,16 @@ def _comments(job: Job, preview: Preview) -> list[str]:
     lines = [f"    # Read as: {'; '.join(parts)}"]
     if needed := secrets_of(JobSpec(source=str(job.source), target=str(job.target))):
         lines.append(f"    # Needs in the environment: {', '.join(needed)}")
+    if (
+        is_local(str(job.source))
+        and not Path(str(job.source)).is_file()
+        and not job.options.source_name
+    ):
+        # Its name would otherwise change with the name of the folder that it is checked out in.
+        lines.insert(0, f"    source_name: {_quoted(preview.source)}")
+    lines.append(
+        "    # ping_env: PING_URL # the variable that holds a URL to call after each good run"
+    )
     return [*lines, "    # prune: true # archive unedited records that have left the source"]
 
 

@@ -34,6 +34,8 @@ def _text(report: Report) -> str:
 
 
 def _call(variable: str, method: str, body: Json = None) -> str | None:
+    from httpx import InvalidURL
+
     from caseport.net.http import Http
 
     url = os.environ.get(variable, "").strip()
@@ -41,12 +43,12 @@ def _call(variable: str, method: str, body: Json = None) -> str | None:
         return f"Nobody was notified: set {variable} in the environment."
     try:
         parts = urlsplit(url)
-        if parts.scheme not in ("http", "https") or not parts.hostname:
+        if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
             raise ValueError
         origin = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"
         with closing(Http(f"The URL in {variable}", origin, headers={}, settings=variable)) as http:
             http.signed(method, url, body)
-    except ValueError:
+    except (ValueError, InvalidURL):
         return f"Nobody was notified: {variable} does not hold a URL."
     except CaseportError as error:
         return f"Nobody was notified: {error.reason if isinstance(error, ServiceError) else error}."

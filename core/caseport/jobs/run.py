@@ -12,24 +12,29 @@ from caseport.accounts import run_all
 from caseport.apply import Progress
 from caseport.engine import Job
 from caseport.errors import CaseportError, UsageError
-from caseport.jobs.file import JobFile, JobSpec
+from caseport.jobs.file import JobFile, JobSpec, variable_in
 from caseport.jobs.notify import notify
 from caseport.options import SyncOptions
 from caseport.reporting.outputs import check_outputs, write_outputs
 from caseport.reporting.report import Report
+from caseport.reporting.summary import without_content
 
 
 def run_jobs(
     file: JobFile,
     *,
     dry_run: bool = False,
+    force: bool = False,
     report: Path | None = None,
     progress: Progress = lambda done, total: None,
 ) -> Report:
     """One job's failure does not stop the others."""
     outputs = SyncOptions(report=report)
     check_outputs(outputs, file.path)
-    parts = [run_job(name, job, dry_run, progress) for name, job in file.jobs.items()]
+    once = {name: True for name, given in {"dry_run": dry_run, "force": force}.items() if given}
+    parts = [
+        run_job(name, job.model_copy(update=once), progress) for name, job in file.jobs.items()
+    ]
     whole = Report.of_parts(file.path.name, "", parts)
     # The status is that of the worst job.
     whole.stopped_by = next((part.stopped_by for part in parts if part.stopped_by), None)
@@ -37,15 +42,11 @@ def run_jobs(
     return whole
 
 
-def run_job(
-    name: str, spec: JobSpec, dry_run: bool = False, progress: Progress = lambda done, total: None
-) -> Report:
+def run_job(name: str, spec: JobSpec, progress: Progress = lambda done, total: None) -> Report:
     """Run one job and tell those who asked to hear. Whatever goes wrong is in the report."""
-    options = spec.model_copy(update={"dry_run": dry_run or spec.dry_run})
     try:
-        job = Job(
-            spec.source, spec.target, options, _environ(spec.source_env), _environ(spec.target_env)
-        )
+        source, target = _address(spec.source), _address(spec.target)
+        job = Job(source, target, spec, _environ(spec.source_env), _environ(spec.target_env))
         report = run_all(job, progress)
     except CaseportError as error:
         report = Report.of_stop(spec.source, spec.target, error)
@@ -60,9 +61,17 @@ def run_job(
         failure = CaseportError(f"It crashed with {type(bug).__name__}. --log text shows where.")
         report = Report.of_stop(spec.source, spec.target, failure)
     report = replace(report, job=name)
-    if not options.dry_run:
+    if report.stopped_by:
+        log.event(logging.ERROR, "stopped", job=name, error=without_content(report.stopped_by))
+    if spec.webhook_env and not os.environ.get(spec.webhook_env):
+        report.notes.append(f"{spec.webhook_env} is not set, so nobody would hear of a failure.")
+    if not spec.dry_run:
         report.errors += notify(spec, report)
     return report
+
+
+def _address(given: str) -> str:
+    return _environ({"address": name})["address"] if (name := variable_in(given)) else given
 
 
 def _environ(stand_ins: Mapping[str, str]) -> dict[str, str]:

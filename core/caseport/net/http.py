@@ -31,6 +31,7 @@ from caseport.errors import (
     UsageError,
 )
 from caseport.net import LOOPBACK, retry
+from caseport.net.deadline import check_deadline
 from caseport.net.throttle import Throttle
 from caseport.values import Json
 
@@ -252,6 +253,7 @@ class Http:
     def _send(self, client: httpx.Client, request: httpx.Request, raw: bool) -> httpx.Response:
         method = request.method
         with self._throttle.admit(method) as admitted_at:
+            check_deadline()
             asked_wait = 0.0
             try:
                 response = self._transmit(client, request, admitted_at)
@@ -302,6 +304,8 @@ class Http:
         return response
 
     def _patience(self, error: ServiceError) -> float:
+        if self._client.is_closed:
+            return 0.0
         if error.status == 429:
             return math.inf  # Others may be getting through; the throttle ends a real outage.
         if isinstance(error, _NotConnected) and not self._has_answered:

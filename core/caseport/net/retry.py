@@ -51,6 +51,12 @@ def attempts(
     )
 
 
+def pause(seconds: float) -> None:
+    """Wait, except in stamina's testing mode."""
+    if not stamina.is_testing():
+        time.sleep(seconds)
+
+
 def settled(read: Callable[[], _Result]) -> _Result:
     """Read, and again for as long as what is read does not add up."""
     for attempt in attempts(Unsettled):

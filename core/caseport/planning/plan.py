@@ -92,6 +92,7 @@ def make_plan(reading: Reading, holdings: Holdings, target: Store, options: Veri
     ]
     if reading.complete:
         plan.missing += [_leave_or_prune(r, options.prune and not obstacle) for r in _gone(plan)]
+    plan.missing += _twins(plan, index, options.prune)
     if plan.archives and target.prunes == "delete":
         plan.notes.append("This target cannot archive, so records counted as archived are deleted.")
 
@@ -110,6 +111,20 @@ def _without_a_new_answer(item: Item, record: Record) -> Item:
     if record.marker and record.marker.sent().get("expected") == digest(item.case.expected):
         return item
     return replace(item, case=item.case.model_copy(update={"expected": None}))
+
+
+def _twins(plan: Plan, index: Index, prune: bool) -> list[Entry]:
+    """Second records of one case, as a tool that only appends can make from a very late write."""
+    entries = []
+    for record in plan.holdings.records:
+        is_ours = record.marker and record.marker.source == plan.judge.source
+        if is_ours and index.by_key[record.key] is not record:
+            entries.append(
+                _leave_or_prune(replace(record, key=f"{record.key} ({record.id})"), prune)
+            )
+    if entries and not prune:
+        plan.notes.append(f"{len(entries):,} records repeat another's key. --prune removes them.")
+    return entries
 
 
 def _gone(plan: Plan) -> list[Record]:

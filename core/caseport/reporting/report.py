@@ -8,14 +8,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from caseport.case import Case
-from caseport.entry import SAME_AS, Entry, Outcome
-from caseport.errors import CaseportError
+from caseport.entry import ROW_OUTCOMES, SAME_AS, Entry, Outcome
+from caseport.errors import CaseportError, GuardError
+from caseport.reporting.summary import headline, troubles
 from caseport.values import Json
 
 if TYPE_CHECKING:
     import pandas
-
-ROW_OUTCOMES = tuple(Outcome)[:8]
 
 
 class _Count:
@@ -67,7 +66,9 @@ class Report:
 
     @classmethod
     def of_stop(cls, source: str, target: str, error: CaseportError) -> "Report":
-        """A run, among several, that could not start."""
+        """A run that did not write. After a guard, its entries are the plan that was stopped."""
+        if isinstance(error, GuardError) and error.report:
+            return replace(error.report, errors=[str(error)], stopped_by=error)
         source, target = (_without_secrets(address) for address in (source, target))
         return cls(source, target, {}, [], dry_run=True, errors=[str(error)], stopped_by=error)
 
@@ -78,7 +79,7 @@ class Report:
             source,
             target,
             {},
-            [entry for part in parts for entry in part.entries],
+            [entry for part in parts if not part.stopped_by for entry in part.entries],
             dry_run=all(part.dry_run for part in parts),
             out_of_step=any(part.out_of_step for part in parts),
             errors=[
@@ -147,6 +148,11 @@ class Report:
             else [_to_dict(e) for e in self.entries if e.outcome not in unlisted],
             "parts": [part.to_dict() for part in self.parts],
         }
+
+    def raise_unless_ok(self) -> None:
+        """For workflow engines: raise a `CaseportError` that says why, with no case content."""
+        if not self.ok:
+            raise CaseportError("\n".join([headline(self), *troubles(self)]))
 
     def __repr__(self) -> str:
         return (

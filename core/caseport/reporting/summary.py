@@ -1,13 +1,19 @@
 """A run in a few lines, for places where no case's content may go: chat and CI pages."""
 
+from __future__ import annotations
+
 import re
 from collections import defaultdict
+from typing import TYPE_CHECKING
 
-from caseport.entry import Outcome
-from caseport.errors import CaseportError, ServiceError
-from caseport.reporting.report import ROW_OUTCOMES, Report
+from caseport.entry import ROW_OUTCOMES, Outcome
+from caseport.errors import CaseportError, ServiceError, SourceError
+
+if TYPE_CHECKING:
+    from caseport.reporting.report import Report
 
 _TROUBLE = (Outcome.CONFLICT, Outcome.REJECTED, Outcome.FAILED)
+_QUOTED = re.compile(r"""(?<!\w)(['"])(?:\\.|[^\\])*?\1(?!\w)|(?<= )[*!]\S+""")
 _MOST_PLACES = 10
 _MOST_LINES = 50
 
@@ -40,11 +46,13 @@ def troubles(report: Report) -> list[str]:
             f"{part.job or part.source}: {line}" for part in report.parts for line in troubles(part)
         ]
     if report.stopped_by:
-        return [_without_content(report.stopped_by)]
+        return [without_content(report.stopped_by)]
     places: defaultdict[tuple[Outcome, str], list[str]] = defaultdict(list)
     for entry in report.entries:
         if entry.outcome in _TROUBLE:
-            places[entry.outcome, re.sub(r" \(trace [^)]*\)", "", entry.reason)].append(entry.place)
+            places[entry.outcome, _masked(re.sub(r" \(trace [^)]*\)", "", entry.reason))].append(
+                entry.place
+            )
     lines = [
         f"{len(found):,} {outcome} ({', '.join(found[:_MOST_PLACES])}"
         f"{', ...' if found[_MOST_PLACES:] else ''}): {reason}"
@@ -71,8 +79,14 @@ def _code(text: str) -> str:
     return "`" + " ".join(text.replace("`", "'").replace("|", "¦").split()) + "`"
 
 
-def _without_content(error: CaseportError) -> str:
+def without_content(error: CaseportError) -> str:
+    """Why a run stopped, without anything that a source's file could have put there."""
     if isinstance(error, ServiceError):
         return error.reason
-    # Column names, in a file that has no header, are its first case.
-    return re.split(r"\n| Did you mean", str(error))[0]
+    first_line = str(error).partition("\n")[0]
+    return _masked(first_line) if isinstance(error, SourceError) else first_line
+
+
+def _masked(text: str) -> str:
+    """A name that is quoted from a file may be a case, as when the file has no header."""
+    return _QUOTED.sub("…", text)
