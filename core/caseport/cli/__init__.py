@@ -10,8 +10,6 @@ from caseport.collector import collecting_rarely
 
 def main() -> None:
     """Run the `caseport` command."""
-    # httpx imports its own command line, with rich and pygments, unless that is marked as absent.
-    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
     try:
         with collecting_rarely():
             cli(prog_name="caseport")
