@@ -2,7 +2,6 @@
 
 import gc
 import os
-import sys
 
 from caseport.cli.commands import INTERRUPTED, cli
 from caseport.collector import collecting_rarely
