@@ -2,7 +2,9 @@
 version: 1
 recognise:
   columns: [messages]
-  others: [tools, functions, parallel_tool_calls]
+  others: [tools, functions, parallel_tool_calls, id, case_id, metadata, source, split, language]
+  # Beside a column such as `gold`, the final reply may be a recording.
+  asks: true
   # These mark a log of a model's replies, or a ranking of them.
   none_of: [model, response, output, completion, chosen, rejected]
   every_row: from_json(messages)[0].role

@@ -9,9 +9,9 @@ key: id
 # With choices, the target is a letter, so they belong to the input in their order.
 input: >-
   input && from_json(choices) && {
-    input: cell(input),
+    input: cell(input)[0].role && cell(input) || input,
     choices: from_json(choices) | split(@, contains(@, ',') && ',' || ' ')}
-  || (cell(input) | ([0].role && {messages: @} || @))
+  || (cell(input) | [0].role && {messages: @}) || input
 input_name: input
 expected: "[target] | [?@ != '' && @ != `[]`] | [0]"
 description: description

@@ -82,7 +82,8 @@ def test_every_format_gives_the_same_cases(name):
         ("a.json", '[{"question": "Q", "question": "R"}]', "appears twice"),
         ("a.json", "[" * 100_000, "nested too deeply"),
         ("a.json", '{"train": [{}], "test": [{}]}', "several lists.*'train', 'test'"),
-        ("a.json", '{"question": "Q"}', "--format jsonl"),
+        ("a.json", '{"prompt": "P", "cases": [{"question": "Q"}]}', "one case, or .* 'cases'"),
+        ("a.xlsx", workbook(A=[["Query", "Answer"], ["Q", "A"]], B=GRID), "'A', 'B'. Pass --sheet"),
         ("a.yaml", "just text", "single value"),
         ("a.yaml", "- question: Q\n- question: [\n", "a.yaml, line 3"),
         ("a.yaml", "# nothing\n", "is empty"),
@@ -132,6 +133,34 @@ def test_titles_are_found_without_a_usual_name(name):
     )
 
 
+def test_yaml_numbers_stay_as_written():
+    text = "- {id: 1.10, question: 1.5, answer: 1.10}\n- {id: 12e34, question: Q, answer: 2}\n"
+    assert [c[:3] for c in cases(text, "a.yaml")] == [("1.10", 1.5, "1.10"), ("12e34", "Q", 2)]
+    [test] = cases("- {vars: {q: Q}, assert: [{type: similar, threshold: 0.80}]}", "a.yaml")
+    assert test[2] == [{"type": "similar", "threshold": 0.8}]
+
+
+@pytest.mark.parametrize("name", ["a.json", "a.yaml"])
+@pytest.mark.parametrize("extra", [{}, {"examples": OBJECTS}])
+def test_one_object_with_an_input_is_one_case(name, extra):
+    text = json.dumps({"id": "k", "question": "Q", "answer": "A"} | extra, indent=2)
+    assert cases(text, name) == [("k", "Q", "A", extra)]
+
+
+@pytest.mark.parametrize("clean", ["", "q0,a0,\n"])
+def test_a_mapping_files_input_marks_the_header(clean):
+    Path("map.yaml").write_text("input: Query\nexpected: Gold\n")
+    file = upload(f"Query,Gold,\n{clean}q1,a1,stray\n", "a.csv")
+    preview = caseport.preview(file, mapping="map.yaml")
+    assert (len(preview.cases), len(preview.entries)) == (bool(clean), 1)
+
+
+def test_parquet_structs_lose_their_padding():
+    turns = [{"role": "user", "content": "Q"}, {"role": "assistant", "tool_calls": [{"id": "1"}]}]
+    chats = [{"messages": turns}]
+    assert cases(parquet(pyarrow.Table.from_pylist(chats)), "a.parquet") == cases(chats, "a.jsonl")
+
+
 def test_a_sheet_is_chosen_by_name():
     content = workbook(Old=GRID[:2], New=GRID[1:])
     assert cases(content, "a.xlsx", sheet="new", columns="id,question,answer") == CASES
@@ -153,6 +182,10 @@ def test_cells_are_what_a_person_sees():
         (-1.1, "0.00", "-1.10"),
         (3.14159, "0.00", "3.14159"),
         (0.07, "0%", "7%"),
+        (0.07, "0.00%;[Red]-0.00%", "7.00%"),
+        (0.07, "#,##0%", "7%"),
+        (0.07, "0%_)", "7%"),
+        (7, '0"%"', "7"),
         (datetime(2026, 3, 4), "yyyy-mm-dd h:mm", "2026-03-04"),
         (datetime(2026, 3, 4, 9, 30), "yyyy-mm-dd h:mm", "2026-03-04 09:30:00"),
         (time(9, 30), "h:mm", "09:30:00"),

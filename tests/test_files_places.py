@@ -78,6 +78,46 @@ def test_exports_and_plain_files_do_not_mix():
         caseport.preview("data")
 
 
+def preview_of(files):
+    Path("data").mkdir()
+    for name, text in files.items():
+        Path("data", name).write_text(text)
+    return caseport.preview("data")
+
+
+@pytest.mark.parametrize(
+    ("plain", "other"),
+    [
+        ("question,gold\nQ,A\n", '{"question": "R", "answer": "B"}'),
+        ("question,answer\nQ,A\n", '{"question": "R", "contexts": [], "ground_truth": "B"}'),
+    ],
+)
+def test_a_file_whose_answers_are_elsewhere_stops_the_run(plain, other):
+    with pytest.raises(caseport.SourceError, match=r"a\.csv has no expected value"):
+        preview_of({"a.csv": plain, "b.jsonl": other})
+
+
+def test_json_cells_do_not_mix_with_typed_files():
+    files = {
+        "a.csv": 'user_input,reference\n"[{""type"": ""human""}]",A\n',
+        "b.jsonl": '{"user_input": "R", "reference": "B"}',
+    }
+    with pytest.raises(caseport.SourceError, match=r"a\.csv.* each format on its own"):
+        preview_of(files)
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"a.csv": "question,Expected Output\nQ,A\n", "b.csv": "Question,expected_output\nR,B\n"},
+        {"a.jsonl": '{"question": "Q", "answer": "A"}\n{"question": "R", "Answer": "B"}'},
+    ],
+)
+def test_spellings_of_a_column_are_one_column(files):
+    found = [(case.input, case.expected, case.extra) for case in preview_of(files).cases]
+    assert found == [("Q", "A", {}), ("R", "B", {})]
+
+
 def test_linked_folders_are_followed_once():
     caseport.sync(rows(1), "elsewhere/a.jsonl")
     Path("data").mkdir()

@@ -39,6 +39,12 @@ SAMPLES = [
         *({"messages": [USER]}, "A", {"non_preferred_output": "M"}),
     ),
     ("openai-evals", {"input": [USER], "ideal": ["A", "a"]}, {"messages": [USER]}, ["A", "a"], {}),
+    (
+        "openai-evals",
+        {"messages": [USER, REPLY], "ideal": "x"},
+        *({"messages": [USER]}, "x", {"reply": REPLY}),
+    ),
+    ("inspect", {"input": "[3, 1, 2]", "target": "A"}, "[3, 1, 2]", "A", {}),
     ("openai-evals", {"messages": [USER], "ideal": "A"}, {"messages": [USER]}, "A", {}),
     (
         "deepeval",
@@ -138,6 +144,8 @@ def test_a_file_is_recognised_and_a_copy_of_its_preset_does_the_same(sample):
 def test_json_cells_give_the_same_case(sample):
     preset, row, *result = sample
     assert parts(sheet(row), mapping=preset) == result
+    if preset != "langsmith":
+        assert parts(sheet(row)) == result
 
 
 def test_signatures_exclude_each_other():
@@ -175,12 +183,36 @@ def test_an_ordinary_file_keeps_the_usual_names(row):
         ({"messages": [USER], "gold": "A"}, {}, "'gold' may hold it"),
         ({"messages": [USER, REPLY], "model": "m"}, {}, "--input"),
         ({"inputs": {"q": 1}, "outputs": {"a": 1}, "run_type": "llm"}, {}, "--input"),
+        ({"messages": [USER, REPLY], "gold": "g"}, {}, "'gold' may hold .* --mapping chat"),
+        ({"messages": [USER, REPLY], "expected": "g"}, {"mapping": "chat"}, "would go to extra"),
+        ({"question": "Q", "contexts": ["c"], "answer": "M"}, {}, "--expected answer"),
+        ({"input": {"question": "Q", "answer": "A"}}, {}, "--expected input.answer"),
+        ({"inputs": {"q": "Q", "answer": "A"}, "outputs": None}, {}, "--expected inputs.answer"),
         ({"question": "Q"}, {"mapping": "ragas"}, "Is it the right preset"),
     ],
 )
 def test_a_doubtful_file_stops(row, options, message):
     with pytest.raises(caseport.SourceError, match=message):
         caseport.preview(upload([row]), **options)
+
+
+def test_the_ways_out_of_a_doubt():
+    chat, asked = [{"messages": [USER, REPLY], "gold": "g"}], {"messages": [USER]}
+    assert parts(upload(chat), expected="gold") == [asked, "g", {"reply": "A"}]
+    assert parts(upload(chat), mapping="chat") == [asked, "A", {"gold": "g"}]
+    ragas = [{"question": "Q", "contexts": ["c"], "answer": "M"}]
+    assert parts(upload(ragas), expected="answer")[1] == "M"
+    assert parts(upload(ragas), no_expected=True)[1] is None
+    item = {"datasetId": "d", "input": {"q": "Q", "answer": "A"}, "expectedOutput": None}
+    with pytest.raises(caseport.SourceError, match=r"'from_json\(input\).answer'"):
+        parts(sheet(item))
+    assert parts(sheet(item), expected="from_json(input).answer")[:2] == ["Q", "A"]
+    assert parts(upload([item]), expected="input.answer")[:2] == ["Q", "A"]
+
+
+def test_numpy_lists_keep_their_members():
+    row = {"user_input": "Q", "reference_contexts": "['c1' \"it's ' x\"\n 'c3']"}
+    assert parts(sheet(row))[1] == {"reference_contexts": ["c1", "it's ' x", "c3"]}
 
 
 def test_a_chat_that_is_only_a_reply_is_rejected():

@@ -44,9 +44,14 @@ class Document:
         return self.lines.get(path, 1)
 
 
-def load_yaml(text: str, *, lines_to_depth: int = MAX_DEPTH) -> list[Document]:
-    """Every document in the text, with the lines of values that are at most so deep."""
-    builder = _Builder(text, lines_to_depth)
+def load_yaml(
+    text: str, *, lines_to_depth: int = MAX_DEPTH, as_written: bool = False
+) -> list[Document]:
+    """Every document in the text, with the lines of values that are at most so deep.
+
+    With `as_written`, a number that would print differently, such as 1.10, is text.
+    """
+    builder = _Builder(text, lines_to_depth, as_written)
     try:
         return builder.documents()
     except yaml.MarkedYAMLError as error:
@@ -59,7 +64,8 @@ def load_yaml(text: str, *, lines_to_depth: int = MAX_DEPTH) -> list[Document]:
 
 
 class _Builder:
-    def __init__(self, text: str, lines_to_depth: int) -> None:
+    def __init__(self, text: str, lines_to_depth: int, as_written: bool) -> None:
+        self._as_written = as_written
         self._events = yaml.parse(text, _Parser)
         self._lines_to_depth = lines_to_depth
         self._lines: dict[Path, int] = {}
@@ -84,7 +90,7 @@ class _Builder:
         self._size += 1
         if isinstance(event, yaml.ScalarEvent):
             self._size += len(event.value) // 100
-            value = _scalar(event)
+            value = _scalar(event, self._as_written)
         elif len(path) > MAX_DEPTH:
             raise _error(event, _TOO_DEEP)
         elif event.tag and event.tag not in _COLLECTION_TAGS:
@@ -137,7 +143,7 @@ class _Builder:
         return path
 
 
-def _scalar(event: yaml.ScalarEvent) -> Json:
+def _scalar(event: yaml.ScalarEvent, as_written: bool) -> Json:
     text = event.value
     if event.tag in _TEXT_TAGS or (event.style and not event.tag):
         return text
@@ -146,7 +152,8 @@ def _scalar(event: yaml.ScalarEvent) -> Json:
     if text in _WORDS:
         return _WORDS[text]
     if number := _NUMBER.fullmatch(text):
-        return float(text) if number.lastindex else int(text)
+        value = float(text) if number.lastindex else int(text)
+        return text if as_written and not event.tag and str(value) != text else value
     return text
 
 

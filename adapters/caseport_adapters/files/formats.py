@@ -69,7 +69,7 @@ def read_table(content: str | bytes, name: str, options: ReadOptions, shape: Sha
     if _WEB_PAGE.match(text):
         raise SourceError(f"{name} is a web page, perhaps one for signing in. Name the raw file.")
     if format == "yaml":
-        return read_yaml(text, name, shape)
+        return read_yaml(text, name, options, shape)
     if format in ("json", "jsonl") or (format is None and _JSON.match(text)):
         return read_json(text, name, options, format, shape)
     return shape(read_delimited(text, name, options, tabs_first=format == "tsv"))

@@ -38,7 +38,7 @@ def below_titles(top: Sequence[Sequence[str]]) -> int:
     filled = [[n for n, cell in enumerate(cells) if cell.strip()] or [0] for cells in top]
     if not (lower := filled[len(filled) // 2 :]):
         return 0
-    last = sorted(row[-1] for row in lower)[len(lower) // 2]
+    last = sorted(row[-1] for row in lower)[(len(lower) - 1) // 2]
     width = sorted(map(len, lower))[len(lower) // 2]
     return next((n for n, row in enumerate(filled) if row[-1] >= last and len(row) * 2 > width), 0)
 

@@ -1,7 +1,7 @@
 """Parquet, through pyarrow, which keeps nullable integers exact where pandas makes floats."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -46,8 +46,25 @@ def _values(column: Any, feature: Json) -> list[Json]:
         column = column.cast(pyarrow.string()).cast(pyarrow.float64())
     if column.type in (pyarrow.string(), pyarrow.large_string()):
         return list(column.to_pylist())
-    values = [*map(to_json_value, column.to_pylist(maps_as_pydicts="strict"))]
+    values = column.to_pylist(maps_as_pydicts="strict")
+    if column.type.num_fields:
+        values = map(_unpadder(column.type), values)
+    values = [*map(to_json_value, values)]
     return [_named(value, feature) for value in values] if feature else values
+
+
+def _unpadder(kind: Any) -> Callable[[Any], Any]:
+    """Parquet gives a struct every member that any row has, so a null one was likely absent."""
+    if pyarrow.types.is_struct(kind):
+        members = {field.name: _unpadder(field.type) for field in kind}
+        return lambda held: held and {n: members[n](v) for n, v in held.items() if v is not None}
+    if pyarrow.types.is_map(kind):
+        item = _unpadder(kind.item_type)
+        return lambda held: held and {name: item(value) for name, value in held.items()}
+    if kind.num_fields == 1:
+        item = _unpadder(kind.field(0).type)
+        return lambda held: held and [*map(item, held)]
+    return lambda value: value
 
 
 def _labelled(metadata: dict[bytes, bytes] | None) -> dict[str, Json]:

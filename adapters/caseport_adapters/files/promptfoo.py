@@ -18,6 +18,7 @@ _OBJECTS = ("vars", "metadata", "options")
 _SETTINGS = {*_OBJECTS, "assert", "description", "threshold", "provider", "providerOutput"}
 _CODE = ("javascript", "python", "ruby")
 _REFERENCE = re.compile(r"\{\{\s*(\w+)\s*\}\}")
+_DECIMAL = re.compile(r"-?[0-9]+(\.[0-9]+)?([eE][-+]?[0-9]+)?")
 _ELSEWHERE = "a file or code, which caseport does not follow"
 
 
@@ -108,7 +109,7 @@ def _merged(row: Row, layers: list[Json]) -> Row:
         if any(map(_is_link, _listed(value))):
             problem = f"its variable {name!r} is in {_ELSEWHERE}. Write the value out"
             return replace(row, values={}, problem=problem)
-    return replace(row, values=_without_credentials(test))
+    return replace(row, values=_with_numbers(_without_credentials(test)))
 
 
 def _problem(layer: Json) -> str | None:
@@ -136,6 +137,20 @@ def _without_credentials(test: Json, depth: int = 8) -> Json:
     if isinstance(test.get("assert"), list):
         test["assert"] = [_without_credentials(one, depth - 1) for one in test["assert"]]
     return test
+
+
+def _with_numbers(test: Json, depth: int = 8) -> Json:
+    """YAML's 0.80 arrives as text, but these settings are numbers."""
+    if not isinstance(test, dict) or not depth:
+        return test
+    numbers = {
+        name: float(test[name])
+        for name in ("threshold", "weight")
+        if isinstance(test.get(name), str) and _DECIMAL.fullmatch(test[name])
+    }
+    if isinstance(test.get("assert"), list):
+        test = test | {"assert": [_with_numbers(one, depth - 1) for one in test["assert"]]}
+    return test | numbers
 
 
 def _lists(test: Test) -> dict[str, list[str]]:

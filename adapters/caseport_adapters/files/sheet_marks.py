@@ -12,6 +12,9 @@ Cell = tuple[int, int]
 
 _BUILT_IN = {"2": "0.00", "9": "0%", "10": "0.00%"}
 _SHOWN_AS = re.compile(r"0{2,20}|0\.0{1,15}|0(\.0{1,15})?%")
+_LOOKS = re.compile(r"_.|\[[A-Za-z]+ ?[0-9]*\]|\\? ")
+"""Padding, colours and spaces."""
+_PERCENT = re.compile(r"\+?[#,0]+(?:(\.0+)#*|\.#*)?%")
 _FILLED = re.compile(rb'<(?:\w+:)?c\s([^<>]*?\br="([A-Z]{1,3})([0-9]{1,7})"[^<>]*)(?<!/)>')
 _SHARED = re.compile(rb't="s"[^<>]{0,99}><v>([0-9]{1,9})<')
 _STYLE = re.compile(rb'\bs="([0-9]{1,9})"')
@@ -78,4 +81,11 @@ def _number_formats(package: ZipFile) -> dict[int, str]:
         for one in styles.iterfind("{*}numFmts/*")
     }
     used = (codes.get(one.get("numFmtId", ""), "") for one in styles.iterfind("{*}cellXfs/*"))
-    return {index: code for index, code in enumerate(used) if _SHOWN_AS.fullmatch(code)}
+    return {n: code for n, code in enumerate(map(_bare, used)) if _SHOWN_AS.fullmatch(code)}
+
+
+def _bare(code: str) -> str:
+    """A format's section for positive numbers, without what only changes their looks."""
+    code = _LOOKS.sub("", code.partition(";")[0])
+    percent = _PERCENT.fullmatch(code)
+    return f"0{percent[1] or ''}%" if percent else code

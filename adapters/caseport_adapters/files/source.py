@@ -107,21 +107,14 @@ def _kind(table: Table) -> tuple[bool, bool, str | None]:
 
 
 def _all_rows(tables: dict[str, Table], joined: Table) -> Iterator[Row]:
-    earlier: dict[str, str] = {}
     for name, table in tables.items():
-        columns: dict[str, object] = {}
-        drops_blanks = table.all_text and not joined.all_text
+        is_among_typed = table.all_text and not joined.all_text
+        origin = {"file": name, "all_text": True} if is_among_typed else {"file": name}
         for number, row in enumerate(table.rows, start=1):
-            columns |= row.values
-            values, row.values = row.values, {}
-            for column, value in values.items():
-                # `Question` in one file is `question` in the next. Two in one row stay two.
-                usual = earlier.get(column.casefold(), column)
-                if not (drops_blanks and value == ""):
-                    row.values[column if usual in values or usual in row.values else usual] = value
+            if is_among_typed:
+                row.values = {column: value for column, value in row.values.items() if value != ""}
             within = row.place or (f"line {row.line}" if row.line else f"row {number}")
-            row.place, row.origin = f"{name}, {within}", {**(row.origin or {}), "file": name}
+            row.place, row.origin = f"{name}, {within}", {**(row.origin or {}), **origin}
             yield row
-        earlier = {column.casefold(): column for column in columns} | earlier
         joined.notes += [f"{name}: {note}" for note in table.notes]
         joined.complete &= table.complete

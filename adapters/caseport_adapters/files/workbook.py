@@ -13,8 +13,8 @@ from zipfile import BadZipFile, ZipFile
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from caseport.kit import ReadOptions, SourceError, Table
-from caseport_adapters.files.grid import HEADER_WITHIN, Line, find_header, to_table
+from caseport.kit import ReadOptions, SourceError, Table, has_usual_name
+from caseport_adapters.files.grid import HEADER_WITHIN, Line, below_titles, find_header, to_table
 from caseport_adapters.files.limits import check_size
 from caseport_adapters.files.sheet_marks import Marks, read_marks
 
@@ -60,7 +60,12 @@ def sheets_in_use(content: bytes, name: str) -> list[str]:
 
 
 def _has_header(lines: list[Line], options: ReadOptions) -> bool:
-    return find_header([line.cells for line in islice(lines, HEADER_WITHIN)], options) is not None
+    """An answer column marks a sheet too, since its input may have an unusual name."""
+    top = [line.cells for line in islice(lines, HEADER_WITHIN)]
+    if find_header(top, options) is not None:
+        return True
+    header = top[below_titles(top)] if top and not options.input else []
+    return any(has_usual_name(cell, "expected") for cell in header)
 
 
 def _all(sheets: list[str]) -> str:

@@ -1,28 +1,31 @@
 """Which column plays which part: the flags, then the mapping, then the usual names."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
 from caseport.errors import SourceError
+from caseport.mapping.doubts import Doubts
 from caseport.mapping.filters import Filter, from_flags, from_mapping
-from caseport.mapping.load import Request
-from caseport.mapping.paths import BadRow, Names, descend, without
+from caseport.mapping.load import Request, input_columns
+from caseport.mapping.paths import Names, descend, without
 from caseport.mapping.select import (
     Selection,
     Selector,
     either,
     is_blank,
+    matches,
     of_column,
     of_variables,
     plain,
+    values_of,
 )
 from caseport.mapping.spec import ROLES
+from caseport.mapping.spellings import merge_spellings
 from caseport.mapping.usual import USUAL_NAMES, has_usual_name
 from caseport.marker import RESERVED
 from caseport.options import ReadOptions, flag
 from caseport.source import Row, Table
-from caseport.values import Json
 
 _MOST_LISTED = 40
 
@@ -52,9 +55,9 @@ class Mapping:
 
 def names_the_input(cell: str, options: ReadOptions) -> bool:
     """Whether a header with this cell would give the mapping an input column."""
-    return (
-        plain(cell) in map(plain, options.input) if options.input else has_usual_name(cell, "input")
-    )
+    if options.input:
+        return plain(cell) in map(plain, options.input)
+    return has_usual_name(cell, "input") or plain(cell) in input_columns(options.mapping)
 
 
 def choose_mapping(
@@ -66,6 +69,9 @@ def choose_mapping(
     are_cases: bool,
 ) -> Mapping:
     """Complete a mapping against the source's columns. Stop rather than guess."""
+    if not (are_cases or table.variables or table.private):
+        known = request.spec.recognise.known if request.spec.recognise else ()
+        table.columns = merge_spellings(table.columns or (), rows, known)
     return _Chooser(table, rows, request, options, source).choose(are_cases)
 
 
@@ -99,6 +105,10 @@ class _Chooser:
             self._take_variables(are_cases)
         elif not are_cases:
             self._take_usual_names()
+            self._keep_the_unused_reply()
+            doubts = Doubts(mapping, self._rows, self._request, self._options)
+            if not self._table.private and (doubt := doubts.first()):
+                raise self._stop(doubt)
         mapping.taken = [names for names in self._reads() if len(names) > 1]
         self._keep_the_answer_out_of_the_input()
         self._shape_the_input()
@@ -146,16 +156,8 @@ class _Chooser:
                     f"The path {path.shown[0]!r} matches nothing in any row."
                 )
 
-    def _values(self, part: Selection) -> Iterator[Json]:
-        for row in self._rows:
-            with suppress(BadRow):
-                yield part.read(row.values)
-
     def _matches(self, part: Selection) -> bool:
-        return not all(
-            is_blank([*value.values()] if isinstance(value, dict) else value)
-            for value in self._values(part)
-        )
+        return matches(part, self._rows)
 
     def _take_the_rest_of_the_spec(self) -> None:
         mapping, spec, place = self._mapping, self._request.spec, self._request.place
@@ -198,18 +200,15 @@ class _Chooser:
             )
         self._leave_the_rest_to_extra()
         self._check_expected(has_candidates=bool(self._mapping.rest or self._mapping.metadata))
-        self._check_foreign_columns()
 
-    def _check_foreign_columns(self) -> None:
-        """If a format's own place for the answer is empty, another column may well hold it."""
-        mapping, expected = self._mapping, self._one("expected")
-        foreign = [column for column in mapping.rest if column not in mapping.optional]
-        is_the_formats = expected and mapping.optional and not self._options.expected
-        if expected and is_the_formats and foreign and self._rows and not self._matches(expected):
-            raise self._stop(
-                f"no row has an expected value where its format puts one, and {foreign[0]!r} may "
-                "hold it. Name it with --expected COLUMN, or pass --no-expected."
-            )
+    def _keep_the_unused_reply(self) -> None:
+        """A format's answer that is cut from the input's column has no column to go to extra in."""
+        spec, options, input = self._request.spec, self._options, self._one("input")
+        if input and spec.recognise and spec.expected and (options.expected or options.no_expected):
+            with self._mistakes(f"{self._request.place('expected')}: expected"):
+                reply = self._for_spec.select(spec.expected)
+            if set(reply.reads) <= set(input.reads):
+                self._mapping.extra["reply"] = reply
 
     def _take_variables(self, are_cases: bool) -> None:
         """A tool's columns are its prompt's variables, but for the expected value."""
@@ -277,7 +276,7 @@ class _Chooser:
             return
         if (options.task_input or stated) == "object":
             has_variables = stated == "value" and any(
-                isinstance(v, dict) for v in self._values(input)
+                isinstance(v, dict) for v in values_of(input, self._rows)
             )
             if input.column and not has_variables:
                 self._mapping.parts["input"] = [of_variables({input.column: input})]
@@ -290,7 +289,7 @@ class _Chooser:
     def _sole_variable(self, input: Selection) -> str | None:
         """The name under which every row has its only variable, if that is no list or object."""
         names: set[str] = set()
-        for value in self._values(input):
+        for value in values_of(input, self._rows):
             if is_blank(value):
                 continue
             if not isinstance(value, dict) or any(

@@ -4,14 +4,15 @@ import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, lru_cache
 from importlib import import_module
 from pathlib import Path
 
 from caseport.config import ConfigFile, did_you_mean
 from caseport.errors import SourceError, UsageError
 from caseport.mapping.paths import BadRow, compile_path, is_true
-from caseport.mapping.spec import VERSION, MappingSpec, Signature
+from caseport.mapping.select import plain
+from caseport.mapping.spec import VERSION, MappingSpec, Signature, Value, Variables
 from caseport.mapping.usual import has_usual_name
 from caseport.marker import RESERVED
 from caseport.source import Row
@@ -53,6 +54,23 @@ def load_mapping(name: str | os.PathLike[str]) -> Request:
         )
     file = ConfigFile.read(path, VERSION)
     return Request(file.validated(MappingSpec), file)
+
+
+def input_columns(mapping: object) -> frozenset[str]:
+    """The plain names of the columns that a mapping file takes for the input."""
+    if not isinstance(mapping, str | Path) or mapping in presets():
+        return frozenset()
+    path = Path(mapping).expanduser().absolute()
+    return _input_columns(path, path.stat().st_mtime_ns) if path.is_file() else frozenset()
+
+
+@lru_cache(maxsize=1)
+def _input_columns(path: Path, _changed: int) -> frozenset[str]:
+    asked = load_mapping(path).spec.input
+    several = list(asked.variables.values()) if isinstance(asked, Variables) else asked
+    each = several if isinstance(several, list) else [several]
+    names = (one.column if isinstance(one, Value) else one for one in each)
+    return frozenset(plain(name) for name in names if name)
 
 
 def recognise(columns: Sequence[str], rows: Sequence[Row], source: str) -> Request:

@@ -56,6 +56,8 @@ class Mapper:
             if role in mapping.parts
         }
         self._readers = readers.items()
+        self._keyed: tuple[Row | None, Json] = None, None
+        """The last row that was keyed by its input, and that input, which `case` needs next."""
         self._overrides = [(role, read) for role, read in readers.items() if role in mapping.named]
 
     @property
@@ -95,6 +97,7 @@ class Mapper:
         prefix = self._options.key_prefix
         if self.keyless:
             input = self._input(row)
+            self._keyed = row, input
             if problem := flaw(input):
                 raise BadRow(f"input {problem}")
             return prefix + input_key(self.privacy.value(input, row) if self.privacy else input)
@@ -109,8 +112,9 @@ class Mapper:
         """The row's case."""
         values = row.values
         parts = {} if row.fields is None else self._own_parts(row.fields)
+        keyed, input = self._keyed
         for role, read in self._readers if row.fields is None else self._overrides:
-            parts[role] = read(values)
+            parts[role] = input if role == "input" and keyed is row else read(values)
         if is_blank(parts.get("input")):
             raise self._no_input()
         if self._rest or self._mapping.extra or self._mapping.metadata:

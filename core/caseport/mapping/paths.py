@@ -2,6 +2,7 @@
 
 import ast
 import json
+import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -17,6 +18,9 @@ _FROM_THE_LEFT = {
     *("subexpression", "index_expression", "pipe", "flatten"),
     *("projection", "filter_projection", "value_projection"),
 }
+_QUOTED = re.compile(
+    r"""('[^'\\]*(?:\\.[^'\\]*)*'?|"[^"\\]*(?:\\.[^"\\]*)*"?)(\s+(?=['"]))?""", re.DOTALL
+)
 
 
 class BadRow(Exception):
@@ -42,7 +46,9 @@ class CompiledPath:
             raise BadRow(f"the path {self.text!r} met a value of the wrong type") from None
 
 
-def compile_path(text: str, *, all_text: bool = False) -> CompiledPath:
+def compile_path(
+    text: str, *, all_text: bool = False, holds_text: Callable[[str], bool] = lambda column: True
+) -> CompiledPath:
     """Raise ValueError if the text is not JMESPath."""
     import jmespath
 
@@ -56,10 +62,23 @@ def compile_path(text: str, *, all_text: bool = False) -> CompiledPath:
     for node in _nodes(tree):
         if node["type"] == "function_expression" and node["value"] not in functions:
             raise ValueError(f"JMESPath has no function {node['value']}()")
+    tree = _without_idle_parsing(tree, holds_text)
     whole = _dotted(tree)
     is_plain = whole and all(node["type"] in ("field", "subexpression") for node in _nodes(tree))
     evaluate = partial(descend, whole or ()) if is_plain else partial(interpreter.visit, tree)
     return CompiledPath(text, [*dict.fromkeys(_reads(tree))], whole, evaluate)
+
+
+def _without_idle_parsing(node: Json, holds_text: Callable[[str], bool]) -> Json:
+    """`from_json(column)` is the column if that holds no text, and JMESPath's calls are slow."""
+    kind, children = node["type"], node["children"]
+    if kind == "function_expression" and node["value"] in ("from_json", "cell"):
+        is_a_column = [child["type"] for child in children] == ["field"]
+        return children[0] if is_a_column and not holds_text(children[0]["value"]) else node
+    if kind not in _FROM_THE_LEFT:
+        return node
+    # Further to the right, a name is no longer a column's.
+    return node | {"children": [_without_idle_parsing(children[0], holds_text), *children[1:]]}
 
 
 def descend(names: Names, value: Json) -> Json:
@@ -99,6 +118,8 @@ def parse_cell(text: str) -> Json:
     except (ValueError, RecursionError):
         if not text.lstrip().startswith(("[", "{")):
             raise ValueError from None
+    # NumPy puts no comma between texts, and Python would join them into one.
+    text = _QUOTED.sub(lambda found: found[1] + ("," if found[2] else ""), text)
     try:
         return ast.literal_eval(text.strip())
     except (SyntaxError, TypeError, MemoryError, RecursionError):

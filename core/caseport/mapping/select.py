@@ -2,14 +2,22 @@
 
 import json
 import re
-from collections.abc import Callable, Container, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from operator import methodcaller
 
 from caseport.config import did_you_mean
-from caseport.mapping.paths import BadRow, Names, compile_path, descend, parse_cell, split
+from caseport.mapping.paths import (
+    BadRow,
+    CompiledPath,
+    Names,
+    compile_path,
+    descend,
+    parse_cell,
+    split,
+)
 from caseport.mapping.spec import Value, Variables
 from caseport.source import Row
 from caseport.values import Json
@@ -50,6 +58,21 @@ def is_blank(value: Json) -> bool:
     if isinstance(value, list):
         return all(member is None or member == "" for member in value)
     return value is None or value == {}
+
+
+def values_of(part: Selection, rows: Iterable[Row]) -> Iterator[Json]:
+    """The part's value in each row that it can read."""
+    for row in rows:
+        with suppress(BadRow):
+            yield part.read(row.values)
+
+
+def matches(part: Selection, rows: Iterable[Row]) -> bool:
+    """Whether the part holds something in any row."""
+    return not all(
+        is_blank([*value.values()] if isinstance(value, dict) else value)
+        for value in values_of(part, rows)
+    )
 
 
 def holds_a_list(part: Selection) -> bool:
@@ -182,7 +205,9 @@ class Selector:
         return Selection(read, [shown], reads)
 
     def _path(self, text: str, *, optional: bool = False) -> Selection:
-        path = compile_path(text, all_text=self.all_text)
+        path = compile_path(text, all_text=self.all_text, holds_text=self._holds_text)
+        if not self.all_text and "cell(" in text:
+            self._refuse_mixed_files(path)
         columns = [*dict.fromkeys(names[0] for names in path.reads)]
         # Alternatives, as in `a || b`, are meant for rows that lack some of them.
         self._require(columns, optional or "||" in text)
@@ -198,6 +223,21 @@ class Selector:
             and all(len(names) == 1 and names[0] in self.optional for names in path.reads)
         )
         return found if may_be_empty else replace(found, paths=[found])
+
+    def _holds_text(self, column: str) -> bool:
+        return any(isinstance(row.values.get(column), str) for row in self.rows)
+
+    def _refuse_mixed_files(self, path: CompiledPath) -> None:
+        """`cell` has one meaning for a whole source, so a CSV file among typed ones loses it."""
+        as_text = compile_path(path.text, all_text=True)
+        for row in self.rows:
+            if row.origin and row.origin.get("all_text"):
+                with suppress(BadRow):
+                    if as_text.search(row.values) != path.search(row.values):
+                        raise ValueError(
+                            f"is JSON in a text cell of {row.origin['file']}, while other files "
+                            "have types. Sync each format on its own, by a pattern"
+                        )
 
     def _is_optional(self, column: str) -> bool:
         return self.lenient or column in self.optional

@@ -100,6 +100,9 @@ class Signature(_Model):
     any_of: list[str] = Field(default=[], description="Columns of which one must be there.")
     others: list[str] = Field(default=[], description="The format's other columns.")
     exact: bool = Field(default=False, description="No further column may be there.")
+    asks: bool = Field(
+        default=False, description="A further column may be the answer, so the user must say."
+    )
     none_of: list[str] = Field(default=[], description="Columns that must not be there.")
     every_row: str | None = Field(default=None, description="JMESPath that each row must satisfy.")
 
