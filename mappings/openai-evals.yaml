@@ -9,7 +9,7 @@ recognise:
 input: >-
   [cell(input || messages), input || messages]
   | (!([0][0].role) && [1]
-    || [0][0].role && ([0] | ([-1].role != 'assistant' && @ || [:-1]) | (@ && {messages: @} || `null`)))
+    || ([0] | ([-1].role != 'assistant' && @ || [:-1]) | (@ && {messages: @} || `null`)))
 expected: cell(ideal)
 extra:
   reply: "cell(input || messages)[-1] | (role == 'assistant' && @ || `null`)"

@@ -215,8 +215,9 @@ def test_numpy_lists_keep_their_members():
     assert parts(sheet(row))[1] == {"reference_contexts": ["c1", "it's ' x", "c3"]}
 
 
-def test_a_chat_that_is_only_a_reply_is_rejected():
-    read = caseport.preview(upload([{"messages": [USER, REPLY]}, {"messages": [REPLY]}]))
+@pytest.mark.parametrize("answer", [{}, {"ideal": "x"}])
+def test_a_chat_that_is_only_a_reply_is_rejected(answer):
+    read = caseport.preview(upload([{"messages": m} | answer for m in ([USER, REPLY], [REPLY])]))
     assert [(entry.line, entry.outcome) for entry in read.entries] == [(2, "rejected")]
 
 

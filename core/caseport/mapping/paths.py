@@ -162,7 +162,14 @@ def _interpreter(all_text: bool) -> tuple[Any, set[str]]:
                 name: member for name, member in value.items() if member not in (None, "", [], {})
             }
 
-    interpreter = visitor.TreeInterpreter(Options(custom_functions=Functions()))
+    interpreter: Any = visitor.TreeInterpreter(Options(custom_functions=Functions()))
+    # Its own dispatch takes nearly as long as the work that it dispatches.
+    methods = {
+        name.removeprefix("visit_"): getattr(interpreter, name)
+        for name in dir(interpreter)
+        if name.startswith("visit_")
+    }
+    interpreter.visit = lambda node, value: methods[node["type"]](node, value)
     return interpreter, set(Functions.FUNCTION_TABLE)
 
 
