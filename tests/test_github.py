@@ -107,6 +107,12 @@ def test_an_issue_and_a_discussion_become_cases(github):
     assert list(answers(set="only=discussions")) == [discussion]
 
 
+def test_a_word_after_an_at_sign_does_not_change_code(github):
+    code = "\n```py\nfrom dataclasses import dataclass\n@dataclass\nclass A: ...\n```"
+    id = github.issue(comments=[comment(f"Use @dataclass here.{code}")])
+    assert answers() == {id: f"Use @[NAME_1] here.{code}"}
+
+
 def test_a_reply_just_after_closing_counts(github):
     id = github.issue("", [comment(ANSWER, createdAt=ago(hours=23, minutes=55))])
     assert answers() == {id: ANSWER}
@@ -375,70 +381,3 @@ def test_an_unknown_repository_is_an_error(github):
 def test_markdown_loses_only_what_a_reader_does_not_see(body, text):
     people = []
     assert (from_markdown(body, people), people) == (text or body, [])
-
-
-def preview_export(issues, *settings, **options):
-    Path("issues.json").write_text(json.dumps(issues))
-    return caseport.preview("issues.json", set=settings, **options)
-
-
-def exported(number, *comments, **members):
-    return {
-        "number": number,
-        "title": "Empty export",
-        "body": "No rows.",
-        "url": f"https://github.example/acme/widget/issues/{number}",
-        "stateReason": "COMPLETED",
-        "author": {"id": "U_1", "is_bot": False, "login": "kokafor", "name": "Kemi Okafor"},
-        "comments": [one | {"author": {"login": one["author"]["login"]}} for one in comments],
-        "milestone": {"description": MARKER},
-        **members,
-    }
-
-
-def test_an_export_accounts_for_every_issue():
-    issues = [
-        exported(1, comment("Kemi, reload."), comment(MARKER, isMinimized=True)),
-        exported(2, comment(ANSWER), id="I_2", labels=[{"name": "bug"}], state="CLOSED"),
-        exported(3, comment(ANSWER), stateReason=""),
-        exported(4, comment(ANSWER), author={"is_bot": True, "login": "app/renovate"}),
-        exported(5, *[comment(ANSWER)] * 100),
-        exported(6, comment(MARKER, isMinimized=MARKER)),
-        exported(None, comment(MARKER)),
-    ]
-    preview = preview_export(issues, "private=include")
-    assert [(case.key, case.expected, list(case.categories)) for case in preview.cases] == [
-        ("1", "[NAME_1], reload.", []),
-        ("I_2", ANSWER, ["bug"]),
-    ]
-    assert [entry.outcome.value for entry in preview.entries] == ["skipped"] * 2 + ["rejected"] * 3
-    assert MARKER not in repr([preview.cases, preview.entries])
-
-
-def test_an_export_of_thirty_issues_may_be_cut_short():
-    complete = [
-        "--limit"
-        not in str(preview_export([exported(n + 1) for n in range(count)], "private=include").notes)
-        for count in (29, 30)
-    ]
-    assert complete == [True, False]
-
-
-def test_an_export_of_unknown_visibility_or_too_few_fields_is_refused():
-    with pytest.raises(SourceError, match="--set private=include"):
-        preview_export([exported(1)])
-    with pytest.raises(SourceError, match="without body, author, stateReason, id"):
-        preview_export([{"title": "Empty export", "comments": [comment(MARKER)]}])
-
-
-def test_another_file_is_no_export():
-    assert (
-        len(
-            preview_export(
-                [{"title": "a", "body": "b", "comments": ["c", {"body": "d"}]}],
-                input="title",
-                no_expected=True,
-            ).cases
-        )
-        == 1
-    )

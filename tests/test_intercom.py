@@ -10,6 +10,7 @@ import caseport
 from caseport.errors import Denied, ServiceError, SourceError, UsageError
 from caseport.testing import AWKWARD, Conformance, Tool
 from tests.support import intercom as fake
+from tests.support.helpdesk import MARKER, Allowance, every_output, in_company
 from tests.support.intercom import (
     AGENT,
     AI,
@@ -21,7 +22,6 @@ from tests.support.intercom import (
     part,
 )
 from tests.support.registry import after, always, once
-from tests.support.zendesk import MARKER, Allowance, every_output, in_company
 
 ACME = "intercom:acme"
 QUESTION, ANSWER = "My export has no rows.", "Clear the date filter."
@@ -269,12 +269,13 @@ def test_an_unreadable_conversation_is_tried_again(intercom, night):
     assert (night().created, intercom.take_fetches()) == (1, ["1"])
 
 
-def test_another_workspaces_token_is_refused(intercom, night):
+@pytest.mark.parametrize("options", [{}, {"full": True, "prune": True}, {"mapping": "ticket-chat"}])
+def test_another_workspaces_token_is_refused(intercom, night, options):
     intercom.add("1")
     night()
     intercom.app["id_code"] = "xyz789"
     with pytest.raises(SourceError, match="workspace abc123, but the token is for xyz789"):
-        night()
+        night(**options)
 
 
 def test_fetches_overlap_and_stay_within_the_rate_limit(intercom):

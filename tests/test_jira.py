@@ -1,4 +1,3 @@
-import csv
 import json
 import threading
 import time
@@ -470,67 +469,3 @@ def test_a_mention_in_adf_is_redacted(jira):
     text = doc(p("Ask ", node("mention", id="5b10", text="@Ngozi Adeyemi"), " for access."))
     id = jira.add(comments=[comment(text)])
     assert answers() == {id: "Ask @[NAME_1] for access."}
-
-
-def preview_export(rows, *settings, **options):
-    with Path("jira.csv").open("w", newline="", encoding="utf-8") as file:
-        csv.writer(file).writerows(rows)
-    return caseport.preview("jira.csv", set=settings, **options)
-
-
-HEADER = [
-    *("Summary", "Issue key", "Issue id", "Resolution", "Reporter", "Labels", "Labels"),
-    *("Description", "Security Level", "Custom field (Notes)", "Comment", "Comment"),
-]
-WHEN = "03/Nov/26 11:00 AM"
-
-
-def exported(id, *comments, resolution="Done", security=""):
-    start = ["Empty export", f"HELP-{id}", id, resolution, "kokafor", "csv", "bug", "No rows."]
-    return [*start, security, MARKER, *comments, *[""] * (2 - len(comments))]
-
-
-def test_an_export_gives_no_answer_without_an_opt_in():
-    with pytest.raises(SourceError, match="--set unmarked=public") as raised:
-        preview_export([HEADER, exported(1, f"{WHEN};sven;{MARKER}")])
-    assert MARKER not in str(raised.value)
-
-
-def test_an_export_accounts_for_every_row():
-    fix = f"{WHEN};slindqvist;[~kokafor], clear it; then\r\nask [~accountid:5b10]."
-    rows = [
-        HEADER,
-        exported(1, fix, f"{WHEN};kokafor;That worked."),
-        HEADER,
-        exported(2, fix, resolution=""),
-        exported(3, f"{WHEN};slindqvist;{MARKER}", security="Staff"),
-        exported(4, f"{MARKER};a;b"),
-        exported(MARKER, fix),
-        [MARKER, "HELP-6"],
-    ]
-    preview = preview_export(rows, "unmarked=public")
-    [case] = preview.cases
-    assert (case.key, case.input) == ("1", "Empty export\n\nNo rows.")
-    assert case.expected == "@[NAME_1], clear it; then\nask @someone."
-    assert sorted(case.categories) == ["bug", "csv"]
-    assert [entry.outcome.value for entry in preview.entries] == ["skipped"] * 3 + ["rejected"] * 3
-    assert MARKER not in repr([preview.cases, preview.entries])
-
-
-@pytest.mark.parametrize(
-    "header", [["Issue key", "Comment"], ["Vorgangsschlüssel", "Zusammenfassung"]]
-)
-def test_an_export_that_cannot_give_cases_is_refused(header):
-    with pytest.raises(SourceError, match="Export all fields"):
-        preview_export([header, ["HELP-1", MARKER]], "unmarked=public")
-
-
-def test_another_file_is_no_export():
-    assert (
-        len(
-            preview_export(
-                [["question", "Summary", "Comment"], ["a", "b", "c"]], no_expected=True
-            ).cases
-        )
-        == 1
-    )

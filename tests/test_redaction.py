@@ -72,6 +72,10 @@ HIDDEN = {
         "[reset](https://x.example/r?token=«abc123»&page=2)",
         "**Password:** «hunter2!»\nBut «hunter2!» fails",
         "password: «swordfish»",
+        "| Password | «swordfish9» |",
+        "| User | ops |\n| **Password:** | «swordfish» |\n| Plan | Pro |",
+        "|API key|«k29fj3Xq81»|",
+        "| PIN | `«4821»` |",
         "The password for the admin is «Xy7!kk»",
         "My password is «Tr0ub4dor&3», I think",
         '{"client_secret": "«two words»", "n": 1}',
@@ -99,6 +103,8 @@ KEPT = [
     "de89a3ee5e6b4b0d3255bfef95601890afd80709 0x80070005 ORA-12154 ERR_TOKEN_401",
     "git@github.com:a/b.git logo@2x.png react@18.2.0 std::vector a[::2] 127.0.0.1 ::1",
     "I forgot my password: it never arrives. The password is wrong. My token is expired.",
+    "| User | Password | role |\n| --- | --- | --- |\n| Password | required |\n| Password | |",
+    "cat notes | grep password | base64 | less",
     "max_tokens=100, password=$PASSWORD, api_key: <your key>, Basic authentication, bearer token",
     "The Support Team will support the team. Thanks, will do. Mariana won't.",
     "We pin v1.2.3 and run Outlook 16.0.1.2, with 0012345678 for account 4155552671",
@@ -153,6 +159,14 @@ def test_lookalikes_survive(text):
 )
 def test_names_in_many_forms(person, text):
     assert redact(unmarked(text), [person]) == expected(text, "NAME")
+
+
+def test_a_login_known_from_a_mention_is_hidden_only_as_one():
+    rest = " dataclass `@dataclass`\n```\n@dataclass\n```\n\n    @dataclass\n"
+    people = ["@dataclass", "@mgarcia", "Maria Garcia"]
+    assert redact(f"Maria, @MGarcia: @dataclass{rest}", people) == (
+        f"[NAME_1], @[NAME_1]: @[NAME_2]{rest}"
+    )
 
 
 def test_people_who_share_a_name_stay_apart():

@@ -31,6 +31,7 @@ def test_quoted_mail_and_signatures_go(trail):
         "Before\n---\nAfter",
         "The log:\n```\n--\nOn 2 Nov the worker wrote:\nboom\n```",
         "Two things\n--\nWhy is the export empty?",
+        "The trip\nFrom: Oslo\nDate: 2 May\nTo: Rome\nCan I change it?",
         "On Monday I wrote:\nplease help",
     ],
 )
@@ -61,3 +62,41 @@ def test_html_keeps_links_lists_and_code():
 def test_absurd_nesting_costs_one_ticket():
     with pytest.raises(Unreadable):
         from_html("<div>" * 2000)
+
+
+def header(subject, when="Sent"):
+    lines = {"From": "Bo", when: "Monday", "To": "Support", "Subject": subject}
+    return f"<div>{'<br>'.join(f'<b>{name}: </b>{text}' for name, text in lines.items())}</div>"
+
+
+APPLE = "<div>Begin forwarded message:</div>"
+GMAIL = "<div class='gmail_attr'>---------- Forwarded message ---------</div>"
+WROTE = "<div class='gmail_attr'>On Mon, 2 Nov 2026 Bo wrote:</div>"
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        f"{APPLE}<blockquote type='cite'>{header('Bill', 'Date')}<p>{OWN}</p></blockquote>",
+        f"<blockquote type='cite'>{APPLE}<p>{OWN}</p></blockquote>",
+        f"<div class='gmail_quote'>{GMAIL}{header('Bill', 'Date')}<p>{OWN}</p></div>",
+        f"<hr>{header('FW: Bill')}<p>{OWN}</p>{header('Bill')}<p>Earlier text</p>",
+        f"<div class='gmail_quote'>{WROTE}<blockquote class='gmail_quote'>Earlier text</blockquote>"
+        f"<div>{OWN}</div></div>",
+    ],
+)
+def test_forwarded_mail_and_inline_answers_stay(html):
+    text = from_html(f"<p>See below.</p>{html}", is_mail=True)
+    assert OWN in text and "Earlier text" not in text
+
+
+@pytest.mark.parametrize(
+    "trail",
+    [
+        f"{header('Re: Bill', 'Date')}<p>A note</p>",
+        f"{header('RE: FW: Bill')}<p>A note</p>{header('FW: Bill')}<p>More</p>",
+        f"<div class='gmail_quote'>{WROTE}<blockquote>{GMAIL}<p>A note</p></blockquote></div>",
+    ],
+)
+def test_quoted_mail_goes_even_if_it_holds_a_forward(trail):
+    assert from_html(f"<p>{OWN}</p>{trail}", is_mail=True) == OWN

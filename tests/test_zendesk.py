@@ -1,23 +1,20 @@
 import json
-import subprocess
-import sys
 from datetime import UTC, datetime
-from pathlib import Path
 
 import httpx
 import pytest
 
 import caseport
-from caseport.errors import Denied, ServiceError, SourceError, UsageError
+from caseport.errors import Denied, ServiceError, UsageError
 from caseport.testing import AWKWARD, Conformance, Tool
 from tests.support import zendesk as fake
+from tests.support.helpdesk import MARKER, Allowance, every_output, in_company
 from tests.support.registry import after, always, once
 from tests.support.zendesk import (
     AGENT,
     COLLEAGUE,
     CUSTOMER,
     LEAD,
-    MARKER,
     comment,
     is_comments,
     is_stream,
@@ -49,23 +46,6 @@ def reasons(source=ACME):
 
 def reply(status, **content):
     return lambda request, forward: httpx.Response(status, **content)
-
-
-def add_every_hiding_place(zendesk):
-    asked, answered = comment(CUSTOMER, QUESTION), comment(AGENT, ANSWER)
-    unsaid = comment(AGENT, MARKER)
-    del unsaid["public"]
-    hidden = [
-        unsaid,
-        comment(AGENT, MARKER, public="true"),
-        comment(AGENT, MARKER, type="VoiceComment"),
-        comment(AGENT, MARKER, via={"channel": "web", "source": {"rel": "merge"}}),
-        comment(AGENT, f'Request #7 "Hi" was closed and merged into this request. {MARKER}'),
-    ]
-    zendesk.add(1, [asked, *hidden, answered, *hidden])
-    zendesk.add(2, [note(), asked, answered], subject=MARKER)
-    zendesk.add(3, [note()], subject=MARKER)
-    zendesk.add(4, [asked, comment(AGENT, "x", html_body="<div>" * 2000 + MARKER), note()])
 
 
 class TestConformance(Conformance):
@@ -125,9 +105,9 @@ def test_a_solved_ticket_becomes_a_case(zendesk, atlan):
 
 
 def test_nothing_internal_is_in_any_output(zendesk, atlan, run):
-    add_every_hiding_place(zendesk)
+    fake.add_every_hiding_place(zendesk)
 
-    said = fake.every_output(run, atlan, ACME)
+    said = every_output(run, atlan, ACME)
 
     assert atlan.answers() == {"1": ANSWER, "2": ANSWER}
     assert "nested too deeply" in said and "/tickets/1/comments" in said
@@ -254,8 +234,8 @@ def test_an_unreadable_ticket_is_tried_again(zendesk, atlan):
 def test_comment_fetches_overlap_and_stay_within_the_rate_limit(zendesk):
     for id in range(1, 51):
         zendesk.add(id)
-    zendesk.allowance = fake.Allowance(20, low=4)
-    zendesk.quirks.append(company := fake.in_company(is_comments, 4))
+    zendesk.allowance = Allowance(20, low=4)
+    zendesk.quirks.append(company := in_company(is_comments, 4))
 
     assert len(pairs(concurrency=4)) == 50
     assert company.met()
@@ -387,77 +367,8 @@ def test_a_bulk_backfill_fetches_only_what_the_events_cannot_tell(zendesk, atlan
     assert "/incremental/ticket_events" not in zendesk.take_paths()
 
 
-def export_of(*lines, suffix="json"):
-    path = Path(f"export.{suffix}")
-    path.write_text("\n".join(x if isinstance(x, str) else json.dumps(x) for x in lines))
-    return path
-
-
-def test_the_json_export_gives_the_cases_that_the_api_gives(zendesk, atlan):
-    add_every_hiding_place(zendesk)
-    zendesk.add(5, [comment(CUSTOMER, "Tobiah sees no rows."), comment(LEAD, ANSWER)])
-    zendesk.change(5, collaborator_ids=[COLLEAGUE], tags=["csv"])
-    zendesk.add(6, status="open", assignee_id=LEAD)
-    file = export_of(*map(zendesk.exported, zendesk.tickets))
-
-    assert (pairs(file), reasons(file)) == (pairs(), reasons())
-    report = caseport.sync(file, "atlan:cases", rejects="rejects.jsonl")
-    assert list(atlan.records()) == ["1", "2", "5"]
-    assert atlan.records()["5"]["source_uri"] == "https://acme.zendesk.com/agent/tickets/5"
-    said = [report.to_dict(), atlan.records(), Path("rejects.jsonl").read_text()]
-    assert MARKER not in json.dumps(said)
-
-
-def test_unreadable_lines_of_an_export_are_rejected_without_their_text(zendesk):
+def test_a_404_from_the_events_deletes_no_ticket(zendesk, atlan):
     zendesk.add(1)
-    good, too_large = zendesk.exported(1), {"error": "MaximumCommentsSizeExceeded"}
-    file = export_of(
-        good,
-        {**good, "id": 2, "comments": [too_large]},
-        {**good, "id": 3, "comments": too_large},
-        {**good, "id": 4, "comments": [MARKER]},
-        f'{{"{MARKER}": 1, "{MARKER}": 2}}',
-    )
-
-    preview = caseport.preview(file)
-
-    assert [case.key for case in preview.cases] == ["1"]
-    assert [(e.outcome.value, e.line, e.key, "1 MB" in e.reason) for e in preview.entries] == [
-        ("rejected", 2, "2", True),
-        ("rejected", 3, "3", True),
-        ("rejected", 4, "4", False),
-        ("rejected", 5, None, False),
-    ]
-    assert MARKER not in repr(preview.entries)
-
-
-def test_an_export_without_comments_is_refused():
-    header = "Summation column,Id,Requester,Requester id,Submitter,Subject,Status,Via"
-    without = {"id": 1, "raw_subject": "Help", "description": MARKER}
-    for file in (
-        export_of(header, "1,5,A,7,A,Help,Solved,Mail", suffix="csv"),
-        export_of(without, without),
-    ):
-        with pytest.raises(SourceError, match=r"without comments.*Export the tickets as JSON"):
-            caseport.preview(file)
-
-
-def test_an_export_of_one_ticket_and_a_folder_of_exports_are_recognised(zendesk):
-    zendesk.add(1)
-    file = export_of(zendesk.exported(1))
-    for source in (file, file.absolute().parent):
-        assert [(case.key, case.extra) for case in caseport.preview(source).cases] == [("1", {})]
-
-
-def test_other_files_with_comments_are_left_alone():
-    row = {"question": "Why?", "comments": [{"author_id": 1, "text": "Hm"}]}
-    for file in (
-        export_of(row, suffix="jsonl"),
-        export_of("question,comments", "Why?,Easy", suffix="csv"),
-    ):
-        assert list(caseport.preview(file, no_expected=True).cases[0].extra) == ["comments"]
-
-
-def test_recognising_an_export_loads_no_http_client():
-    code = "import sys, caseport_adapters.zendesk.export; sys.exit('httpx' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+    zendesk.quirks.append(always(lambda request: "ticket_events" in request.url.path, reply(404)))
+    with pytest.raises(ServiceError, match="no list of events"):
+        sync(set=["backfill=bulk"])

@@ -8,8 +8,8 @@ from html import escape
 import httpx
 
 from tests.support.gateway import through
+from tests.support.helpdesk import MARKER
 from tests.support.sockets import served
-from tests.support.zendesk import MARKER
 
 TOKEN = "token-9b27e4c1"
 CUSTOMER = {"type": "user", "id": "u71", "name": "Marisol Okonkwo", "email": "mo@example.com"}

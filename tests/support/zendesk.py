@@ -2,21 +2,19 @@
 
 import json
 import re
-import threading
 import time
 from base64 import b64encode
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from html import escape
 from itertools import count
-from pathlib import Path
 
 import httpx
 
 from tests.support.gateway import through
+from tests.support.helpdesk import MARKER
 from tests.support.sockets import served
 
-MARKER = "zqinternalzq"
 CLIENT_ID, CLIENT_SECRET = "caseport-client", "secret-5d1c9e77"
 EMAIL, API_TOKEN = "admin@example.com", "api-31f0b6aa"
 CUSTOMER, COLLEAGUE, AGENT, LEAD = 71, 72, 9, 10
@@ -50,49 +48,21 @@ def thread(question="My export has no rows.", answer="Clear the date filter."):
     return [comment(CUSTOMER, question), note(), comment(AGENT, answer), note()]
 
 
-class Allowance:
-    """A rate limit whose period ends shortly after it runs low, however slow the machine is."""
-
-    def __init__(self, limit, low, seconds=0.2):
-        self.limit, self.low, self.seconds = limit, low, seconds
-        self.remaining, self.refused = limit, 0
-        self._ends_at = None
-        self._lock = threading.Lock()
-
-    def take(self):
-        """What remains after one more request. Below zero, the request is refused."""
-        with self._lock:
-            if self._ends_at and time.monotonic() >= self._ends_at:
-                self.remaining, self._ends_at = self.limit, None
-            self.remaining -= 1
-            if self.remaining < self.low and not self._ends_at:
-                self._ends_at = time.monotonic() + self.seconds
-            self.refused += self.remaining < 0
-            return self.remaining
-
-
-def in_company(matches, size):
-    """A quirk: the first `size` such requests are answered only once all of them have arrived."""
-    barrier, arrivals = threading.Barrier(size, timeout=10), count()
-
-    def quirk(request, forward):
-        if matches(request) and next(arrivals) < size:
-            barrier.wait()
-        return forward(request)
-
-    quirk.met = lambda: next(arrivals) >= size and not barrier.broken
-    return quirk
-
-
-def every_output(run, atlan, address):
-    """All that the commands print, log, reject and send to the registry."""
-    sync = ("sync", address, "atlan:cases", "-v", "--rejects", "rejects.jsonl")
-    commands = [("preview", address), ("preview", address, "--json", "--mapping", "ticket-chat")]
-    commands += [(*sync, "--dry-run"), (*sync, "--dry-run", "--json"), sync]
-    commands += [(*sync, "--full", "--json"), ("verify", address, "atlan:cases")]
-    said = [run(*command).output for command in commands]
-    said += [path.read_text() for path in Path().glob("rejects.jsonl")]
-    return "".join([*said, *(request.content.decode() for request in atlan.requests)])
+def add_every_hiding_place(zendesk):
+    asked, answered = thread()[::2]
+    unsaid = comment(AGENT, MARKER)
+    del unsaid["public"]
+    hidden = [
+        unsaid,
+        comment(AGENT, MARKER, public="true"),
+        comment(AGENT, MARKER, type="VoiceComment"),
+        comment(AGENT, MARKER, via={"channel": "web", "source": {"rel": "merge"}}),
+        comment(AGENT, f'Request #7 "Hi" was closed and merged into this request. {MARKER}'),
+    ]
+    zendesk.add(1, [asked, *hidden, answered, *hidden])
+    zendesk.add(2, [note(), asked, answered], subject=MARKER)
+    zendesk.add(3, [note()], subject=MARKER)
+    zendesk.add(4, [asked, comment(AGENT, "x", html_body="<div>" * 2000 + MARKER), note()])
 
 
 class FakeZendesk:

@@ -3,7 +3,7 @@
 from importlib import import_module
 from itertools import chain, islice
 
-from caseport.kit import Context, Table
+from caseport.kit import Context, Json, SourceError, Table
 
 TELLTALES = {
     "zendesk": {"comments", "Requester", "Requester id", "raw_subject", "generated_timestamp"},
@@ -25,6 +25,12 @@ def as_tickets(table: Table, name: str, context: Context) -> Table | None:
     first = list(islice(rest, _ROWS_TO_TELL))
     table.rows = chain(first, rest)
     columns = {*(table.columns or ()), *(column for row in first for column in row.values)}
+    for row in first:
+        if address := _api_address(row.values):
+            raise SourceError(
+                f"{name} holds replies of a helpdesk's API, with internal comments among the "
+                f"public ones. Read {address} instead."
+            )
     for tool, telltales in TELLTALES.items():
         if columns & telltales:
             table.rows = rows = list(table.rows)
@@ -35,3 +41,12 @@ def as_tickets(table: Table, name: str, context: Context) -> Table | None:
                 tickets.notes += table.notes
                 return tickets
     return None
+
+
+def _api_address(values: dict[str, Json]) -> str | None:
+    """Where to read this row from, if it is a ticket as an API gives it."""
+    fields = values.get("fields")
+    comment = fields.get("comment") if isinstance(fields, dict) else None
+    if isinstance(comment, dict) and "comments" in comment:
+        return "jira:PROJECT"
+    return "intercom:NAME" if "conversation_parts" in values or "ticket_parts" in values else None

@@ -19,12 +19,12 @@ _PART = re.compile(
 _CAME_BY_MAIL = ("***@***", "Reply to this email directly")
 
 
-def from_markdown(body: str, people: list[str]) -> str:
-    """The text without a template's hints and blanks. Whoever it mentions is added to `people`."""
+def from_markdown(body: str, mentioned: list[str]) -> str:
+    """The text without a template's hints and blanks. Each @login is added to `mentioned`."""
 
     def kept(part: re.Match[str]) -> str:
         if part["login"]:
-            people.append(part["login"])
+            mentioned.append(part[0])
         return "" if part["unseen"] else part[0]
 
     text = tidy(_PART.sub(kept, tidy(body)))

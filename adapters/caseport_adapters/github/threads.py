@@ -35,7 +35,7 @@ def add_comments(
     closed_at = issue.closed_at if ticket.resolved else None
     ticket.people = _people([issue, *comments])
     ticket.messages = [_opening(issue, ticket, settings)] + [
-        Message(_role(comment, issue, settings), from_markdown(comment.body, ticket.people))
+        Message(_role(comment, issue, settings), from_markdown(comment.body, ticket.mentioned))
         for comment in comments
         if not (comment.is_minimized or (closed_at and comment.created_at - closed_at > _GRACE))
     ]
@@ -51,7 +51,10 @@ def discussion_ticket(discussion: Discussion, settings: Settings) -> Ticket:
     ticket.people = _people([discussion, *filter(None, [answer]), *discussion.others])
     ticket.messages = [_opening(discussion, ticket, settings)]
     if answer and not answer.is_minimized:
-        role, text = _role(answer, discussion, settings), from_markdown(answer.body, ticket.people)
+        role, text = (
+            _role(answer, discussion, settings),
+            from_markdown(answer.body, ticket.mentioned),
+        )
         # A person chose it, so only the user's own list overrules that.
         is_banned = answer.author and answer.author.login.lower() in settings.bots
         ticket.messages.append(Message(role, text, accepted=not is_banned))
@@ -64,7 +67,7 @@ def _ticket(thread: Thread, status: str, *, resolved: bool) -> Ticket:
 
 
 def _opening(thread: Thread, ticket: Ticket, settings: Settings) -> Message:
-    text = from_markdown(thread.body, ticket.people) or thread.title
+    text = from_markdown(thread.body, ticket.mentioned) or thread.title
     return Message("bot" if _is_bot(thread.author, settings) else "customer", text)
 
 

@@ -39,15 +39,15 @@ class IntercomSource(TicketSource):
 
     def changed(self) -> Iterator[Ticket]:
         self._app, now = self._workspace.identify()
-        last = self.window.cursor
+        last = self.window.last_cursor
         if last and last["workspace"] != self._app.id:
             raise SourceError(
                 f"{self.name} has been the workspace {last['workspace']}, but the token is for "
                 f"{self._app.id}. Use the first one's token, or give this one another name."
             )
         after = int(self.window.since.timestamp())
-        if last:
-            after = max(after, last["until"] - _OVERLAP)
+        if cursor := self.window.cursor:
+            after = max(after, cursor["until"] - _OVERLAP)
         for heading in self._workspace.updated(after, now):
             yield self._described(Ticket(heading.id), heading)
         if held := self.window.held:

@@ -36,6 +36,8 @@ class Ticket:
     """The public ones, oldest first. None until the thread has been read."""
     people: list[str] = field(default_factory=list)
     """The names and logins of all who took part, for redaction."""
+    mentioned: list[str] = field(default_factory=list)
+    """Each `@login` in its prose, which may as well be a word of code."""
     deleted: bool = False
     skip: str | None = None
     """Why it gives no case. With `messages` set, whatever they leave out is withdrawn."""

@@ -45,7 +45,10 @@ def _row(ticket: Ticket, options: ReadOptions) -> Row:
         if message.role != "bot"
     ]
     found = (ticket.id, ticket.subject, asked, answer, conversation, ticket.tags, ticket.status)
-    row.values, row.people = dict(zip(COLUMNS, found, strict=True)), ticket.people
+    row.values = dict(zip(COLUMNS, found, strict=True))
+    # To redaction, a leading @ means that only the mention is to be hidden.
+    names = [name.lstrip("@") for name in ticket.people]
+    row.people = names + ticket.mentioned
     if not ticket.deleted:
         row.basis = sorted({digest(message.text, 3) for message in messages})
     if not asked:

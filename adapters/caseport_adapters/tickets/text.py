@@ -7,7 +7,13 @@ from typing import Any
 from caseport_adapters.tickets.model import Unreadable
 
 _QUOTED_MAIL = (
-    *(".gmail_quote", ".gmail_signature", ".yahoo_quoted", ".moz-cite-prefix", ".moz-signature"),
+    # What Gmail has between its blockquotes is the writer's own.
+    *(
+        ".gmail_quote:not(:has(> blockquote))",
+        ".gmail_quote > blockquote",
+        "blockquote.gmail_quote",
+    ),
+    *(".gmail_attr", ".gmail_signature", ".yahoo_quoted", ".moz-cite-prefix", ".moz-signature"),
     *("blockquote[type=cite]", "div.signature", "#Signature"),
 )
 _WROTE = re.compile(
@@ -15,12 +21,22 @@ _WROTE = re.compile(
     r"(?:wrote|schrieb[^\n:]{0,120}|a écrit|escribió|escreveu|schreef[^\n:]{0,120}|ha scritto) ?:$",
     re.MULTILINE,
 )
+_HEADER_LINE = r"[^\n]{1,2000}+\n{1,2}+"
+_SUBJECT = r"\*{0,2}(?:Subject|Betreff|Objet|Asunto) ?:"
 _EARLIER_MAIL = re.compile(
     r"^(?:-{2,40} ?(?:Original Message|Ursprüngliche Nachricht) ?-{2,40}"
     r"|##- Please type your reply above this line -##"
     r"|(?:[_-]{3,80}\n{1,2})?\*{0,2}(?:From|Von|De) ?:[^\n]{1,200}\n{1,2}"
-    r"\*{0,2}(?:Sent|Gesendet|Envoyé|Enviado) ?:)",
+    r"\*{0,2}(?:(?:Sent|Gesendet|Envoyé|Enviado) ?:|(?:Date|Datum|Fecha) ?:"
+    rf"(?:{_HEADER_LINE}){{2,5}}{_SUBJECT}))",
     re.MULTILINE | re.IGNORECASE,
+)
+_FORWARD = re.compile(
+    r"^(?:> )?(?:-{2,40} ?Forwarded message ?-{2,40}|Begin forwarded message:)\s*",
+    re.MULTILINE | re.IGNORECASE,
+)
+_FORWARDS_HEADER = re.compile(
+    rf"(?:(?!{_SUBJECT}){_HEADER_LINE}){{1,8}}{_SUBJECT}[* ]*(?:FWD?|WG|TR|RV) ?:", re.IGNORECASE
 )
 _SIGNATURE = re.compile(
     r"^(?:--|Sent from my [\w ]{1,30}|Get Outlook for [^\n]{1,80})$", re.MULTILINE
@@ -40,7 +56,7 @@ def from_html(html: str, *, is_mail: bool = False) -> str:
         if not is_mail:
             return whole
         # A forwarded mail is the question, though it is marked up as a quote.
-        if "Forwarded message" not in whole and (quotes := soup.select(", ".join(_QUOTED_MAIL))):
+        if not _is_forward(whole) and (quotes := soup.select(", ".join(_QUOTED_MAIL))):
             for quote in quotes:
                 quote.extract()
             whole = tidy(_converter().convert_soup(soup)) or whole
@@ -58,7 +74,7 @@ def tidy(text: str) -> str:
 def without_mail_trail(text: str) -> str:
     """A mail without the earlier mails under it and without its signature."""
     text = kept = tidy(text)
-    if (earlier := _EARLIER_MAIL.search(kept)) and _is_prose(kept, earlier.start()):
+    if (earlier := _earlier_mail(kept)) and _is_prose(kept, earlier.start()):
         kept = kept[: earlier.start()]
     if (wrote := _WROTE.search(kept)) and _is_prose(kept, wrote.start()):
         lines = kept[wrote.end() :].split("\n")
@@ -78,6 +94,21 @@ def without_mail_trail(text: str) -> str:
             kept = kept[: signature.start()]
             break
     return tidy(kept) or text
+
+
+def _is_forward(text: str) -> bool:
+    """A reply that merely quotes a forward is none."""
+    forward = _FORWARD.search(text)
+    return forward is not None and not _WROTE.search(text, 0, forward.start())
+
+
+def _earlier_mail(text: str) -> re.Match[str] | None:
+    """The first header of a mail that is quoted rather than forwarded."""
+    forwarded = {forward.end() for forward in _FORWARD.finditer(text)}
+    for header in _EARLIER_MAIL.finditer(text):
+        if header.start() not in forwarded and not _FORWARDS_HEADER.match(text, header.start()):
+            return header
+    return None
 
 
 def _is_prose(text: str, position: int) -> bool:

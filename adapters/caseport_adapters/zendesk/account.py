@@ -109,18 +109,17 @@ class Account:
         in_parallel(self._meet, batches, self._http.concurrency)
 
     def _meet(self, ids: list[int]) -> None:
-        try:
-            reply = self._http.get("/users/show_many", ids=",".join(map(str, ids)))
-        except NotFound:
-            # It must not pass for a deleted ticket.
-            raise self._http.malformed("no list of users") from None
+        reply = self._listing("users", "/users/show_many", ids=",".join(map(str, ids)))
         found = {user.id: user for user in self._http.parsed(_Users, reply).users}
         self.users.update({id: found.get(id) or User(id=id) for id in ids})
 
     def _events(self, start_time: int) -> Iterator[_Event]:
         while True:
-            reply = self._http.get(
-                "/incremental/ticket_events", start_time=start_time, include="comment_events"
+            reply = self._listing(
+                "events",
+                "/incremental/ticket_events",
+                start_time=start_time,
+                include="comment_events",
             )
             page = self._http.parsed(_Events, reply)
             yield from page.ticket_events
@@ -129,6 +128,13 @@ class Account:
             if not page.end_time or page.end_time <= start_time:
                 raise self._http.malformed("a page of events that leads to no next one")
             start_time = page.end_time
+
+    def _listing(self, what: str, path: str, **params: Json) -> Json:
+        try:
+            return self._http.get(path, **params)
+        except NotFound:
+            # It must not pass for a deleted ticket.
+            raise self._http.malformed(f"no list of {what}") from None
 
     def _stream_page(self, start: dict[str, Json]) -> Json:
         # A page that timed out would do so again, so it is sent again as it is only when small.

@@ -59,11 +59,17 @@ _DATE_BEFORE = re.compile(
 )
 _DATE_AFTER = re.compile(r"[ ,.-]{1,2}\d| (?:invoice|bill|statement|payment|charge|release)")
 
+_MENTION_OR_CODE = re.compile(
+    r"(?s:```.*?```|~~~.*?~~~)|`[^`\n]++`|(?<=\n\n)(?:(?: {4}|\t).*\n?)++|(?<!\w)@(\w[\w-]*+)"
+)
+
 
 class Names:
     def __init__(self, people: Sequence[str]) -> None:
         self._spellings: dict[str, tuple[frozenset[int], Needs]] = {}
-        fullest_first = sorted(map(_person, people), key=lambda person: -len(person.aliases))
+        mentions = dict.fromkeys(given for given in people if re.fullmatch(r"@[\w-]+", given))
+        named = (_person(given) for given in people if given not in mentions)
+        fullest_first = sorted(named, key=lambda person: -len(person.aliases))
         owner_of: dict[str, int] = {}
         for index, person in enumerate(fullest_first):
             # "mgarcia" and "Garcia, Maria" are the same person as "Maria Garcia".
@@ -76,8 +82,20 @@ class Names:
                     self._spellings[spelling] = owners | shared[0], min(needs, shared[1])
                 else:
                     self._spellings[spelling] = owners, needs
+        self._mentioned: dict[str, frozenset[int]] = {}
+        for index, mention in enumerate(mentions, len(fullest_first)):
+            owner = owner_of.get(_person(mention).handle, index)
+            self._mentioned.setdefault(mention[1:].lower(), frozenset((owner,)))
 
     def find(self, text: str) -> list[Span]:
+        spans = self._names(text)
+        if self._mentioned and "@" in text:
+            for match in _MENTION_OR_CODE.finditer(text):
+                if match[1] and (owners := self._mentioned.get(match[1].lower())):
+                    spans.append(Span(*match.span(1), "NAME", owners))
+        return spans
+
+    def _names(self, text: str) -> list[Span]:
         if not self._spellings:
             return []
         if text.isascii():

@@ -45,6 +45,15 @@ _ASSIGNED = re.compile(
     (?=\\?(?P<quote>["'`])(?P<quoted>[^\n]{1,4096}?)\\?(?P=quote)|(?P<bare>\S))""",
     re.VERBOSE | re.IGNORECASE,
 )
+_IN_NEXT_CELL = re.compile(
+    r"""[:*`]{0,3}[ \t]{0,40}(?P<link>\|)\|?(?P<gap>[ \t]{0,40})\*{0,2}
+    (?=(?P<quote>["'`])(?P<quoted>[^\n]{1,4096}?)(?P=quote)|[^\s|])""",
+    re.VERBOSE,
+)
+_ROW_START = re.compile(r"^[> ]{0,8}\|.*\Z", re.MULTILINE)
+_CELL = re.compile(r"(?:\\\||[^\s\"`<>|])++")
+# A row above a rule is a heading, and holds no values.
+_ROW_END = re.compile(r"[ *]*+\|++[ \t\r]*+(?:\Z|\n(?![ |:]*+---))")
 _BARE = re.compile(r"(?:(?![&;][\w-]{1,40}=)[^\s\"`<>])++")
 _IN_URLS = (
     re.compile(r"://[^\s/:?#]{0,128}:([^\s/?]{1,256})@"),
@@ -159,13 +168,16 @@ def _by_place(text: str) -> Iterator[tuple[int, int]]:
 def _assigned(text: str, lower: str) -> Iterator[tuple[int, int]]:
     position = 0
     for cue in _cues(text, lower):
-        if cue.start() < position or not (match := _ASSIGNED.match(text, cue.end())):
+        if cue.start() < position:
+            continue
+        cell = _next_cell(text, cue)
+        if not (match := cell or _ASSIGNED.match(text, cue.end())):
             continue
         if match["quoted"]:
             start, end = match.span("quoted")
         else:
             start = match.end()
-            word = _BARE.match(text, start)
+            word = (_CELL if cell else _BARE).match(text, start)
             end = start + len(word[0].rstrip(_PUNCTUATION)) if word else start
         password = bool(_PASSWORD.match(lower, cue.start()))
         taken = text[start:end].strip(HOLE) and _is_value(match, text[start:end], end, password)
@@ -173,6 +185,12 @@ def _assigned(text: str, lower: str) -> Iterator[tuple[int, int]]:
             yield start, end
         # A short word may be the next cue; a long one is not read again.
         position = end if taken or end - start > 32 else match.end()
+
+
+def _next_cell(text: str, cue: re.Match[str]) -> re.Match[str] | None:
+    """Only in a table's row, since a bar elsewhere is a shell's pipe."""
+    cell = _IN_NEXT_CELL.match(text, cue.end())
+    return cell if cell and _ROW_START.search(text, max(0, cue.start() - 200), cue.end()) else None
 
 
 def _is_value(match: re.Match[str], value: str, end: int, password: bool) -> bool:
@@ -200,7 +218,8 @@ def _is_value(match: re.Match[str], value: str, end: int, password: bool) -> boo
         return False
     if not _PROSE.fullmatch(value.rstrip("!?")):
         return True
-    return bool(_SENTENCE_END.match(match.string, end)) and not _STATE.fullmatch(value.rstrip("!?"))
+    ending = _ROW_END if link == "|" and value.islower() else _SENTENCE_END
+    return bool(ending.match(match.string, end)) and not _STATE.fullmatch(value.rstrip("!?"))
 
 
 def _looks_random(value: str, shortest: int = 8) -> bool:
