@@ -35,6 +35,8 @@ class Row:
     """Names for redaction to hide."""
     basis: Sequence[str] | None = None
     """Digests of the public texts behind the row. A case goes blank if one is taken back."""
+    all_text: bool = False
+    """Its cells are all text, though other rows of the table have types."""
     deleted: bool = False
     """The source says that the row with this `id` was deleted."""
 

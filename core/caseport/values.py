@@ -29,13 +29,14 @@ def flaw(value: Json, depth: int = 0) -> str | None:
     if depth >= MAX_DEPTH:
         return f"is nested more than {MAX_DEPTH} levels deep"
     if isinstance(value, dict):
-        if not all(isinstance(name, str) for name in value):
+        try:
+            value = ["".join(value), *value.values()]
+        except TypeError:
             return "has a member whose name is not text"
-        value = [*value, *value.values()]
     elif not isinstance(value, list):
         return f"holds a {type(value).__name__}, which is not a JSON value"
     for member in value:
-        if found := flaw(member, depth + 1):
+        if not (type(member) is str and member.isascii()) and (found := flaw(member, depth + 1)):
             return found
     return None
 
@@ -56,7 +57,7 @@ def same(one: Json, other: Json) -> bool:
 
 def _with_whole_numbers(value: Json) -> Json:
     if isinstance(value, list):
-        return [_with_whole_numbers(member) for member in value]
+        return [m if type(m) is str else _with_whole_numbers(m) for m in value]
     if isinstance(value, dict):
-        return {name: _with_whole_numbers(member) for name, member in value.items()}
+        return {k: m if type(m) is str else _with_whole_numbers(m) for k, m in value.items()}
     return int(value) if isinstance(value, float) and value.is_integer() else value

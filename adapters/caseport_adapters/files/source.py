@@ -109,12 +109,12 @@ def _kind(table: Table) -> tuple[bool, bool, str | None]:
 def _all_rows(tables: dict[str, Table], joined: Table) -> Iterator[Row]:
     for name, table in tables.items():
         is_among_typed = table.all_text and not joined.all_text
-        origin = {"file": name, "all_text": True} if is_among_typed else {"file": name}
         for number, row in enumerate(table.rows, start=1):
             if is_among_typed:
+                row.all_text = True
                 row.values = {column: value for column, value in row.values.items() if value != ""}
             within = row.place or (f"line {row.line}" if row.line else f"row {number}")
-            row.place, row.origin = f"{name}, {within}", {**(row.origin or {}), **origin}
+            row.place, row.origin = f"{name}, {within}", {**(row.origin or {}), "file": name}
             yield row
         joined.notes += [f"{name}: {note}" for note in table.notes]
         joined.complete &= table.complete

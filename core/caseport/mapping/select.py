@@ -231,11 +231,11 @@ class Selector:
         """`cell` has one meaning for a whole source, so a CSV file among typed ones loses it."""
         as_text = compile_path(path.text, all_text=True)
         for row in self.rows:
-            if row.origin and row.origin.get("all_text"):
+            if row.all_text:
                 with suppress(BadRow):
                     if as_text.search(row.values) != path.search(row.values):
                         raise ValueError(
-                            f"is JSON in a text cell of {row.origin['file']}, while other files "
+                            f"is JSON in a text cell of {row.place}, while other files "
                             "have types. Sync each format on its own, by a pattern"
                         )
 
