@@ -1,6 +1,8 @@
 """CSV-backed datasets."""
 
 import asyncio
+import csv
+import io
 
 import atlanai
 import httpx
@@ -10,7 +12,15 @@ from atlanai.evals import _dataset_cases
 import caseport
 from caseport.testing import AWKWARD, CaseList
 from caseport_adapters.atlan import csv_file
-from tests.support.registry import API_KEY, WORKSPACE, after, always, once
+from tests.support.registry import (
+    API_KEY,
+    DATASETS,
+    WORKSPACE,
+    after,
+    always,
+    once,
+    reset_after_commit,
+)
 from tests.support.rows import counts, rows, sync
 from tests.support.sockets import served
 
@@ -33,6 +43,28 @@ def upload(sdk, text=UPLOAD):
 def loaded(sdk):
     dataset = atlanai.resolve_dataset(sdk, "cases")
     return asyncio.run(_dataset_cases(sdk, dataset.id, input_key=dataset.input_key, pin=dataset))
+
+
+def review(atlan, sdk, change):
+    """Download the file, change its rows, and pin the result, as a person would."""
+    dataset = atlan.dataset()
+    path = f"{DATASETS}/{dataset['id']}/versions"
+    held = atlan.api.get(f"{path}/{dataset['version_ordinal']}/content").text
+    table, text = list(csv.DictReader(io.StringIO(held))), io.StringIO()
+    change(table)
+    writer = csv.DictWriter(text, list(table[0]))
+    writer.writeheader()
+    writer.writerows(table)
+    body = {"upload_key": sdk._upload_bytes(text.getvalue().encode()), "filename": "mine.csv"}
+    atlan.api.post(path, json=body).raise_for_status()
+
+
+def held():
+    return {case.key: case.fields() for case in caseport.preview("atlan:cases").cases}
+
+
+def is_pin(request):
+    return request.method == "POST" and request.url.path.endswith("/versions")
 
 
 def is_reservation(request):
@@ -92,6 +124,57 @@ def test_a_version_pinned_meanwhile_is_not_overwritten(atlan):
     with pytest.raises(caseport.ServiceError, match="changed after it was read"):
         sync(rows(2))
     assert atlan.dataset()["row_count"] == 3
+
+
+def test_edits_to_an_uploads_own_columns_are_kept_time_after_time(atlan, sdk):
+    upload(sdk, "case_id,text,answer,team\r\na,Q,A,ops\r\n")
+    row = {**rows(1)[0], "team": "dev"}
+    sync([row])
+    for answer in ("Reviewed", "Reviewed again"):
+        review(atlan, sdk, lambda table, answer=answer: table[1].update(answer=answer, team=""))
+        assert sync([{**row, "question": f"{answer}?"}]).updated == 1
+        assert held()["k0"] == {"input": f"{answer}?", "expected": answer}
+
+
+def test_an_empty_cell_in_a_new_column_removes_nothing(atlan, sdk):
+    sync([{**row, "team": "dev"} for row in rows(2)], backing="csv")
+    review(atlan, sdk, lambda table: table[0].update(team="ops"))
+    assert [fields["extra.team"] for fields in held().values()] == ["ops", "dev"]
+
+
+def test_a_cell_that_a_push_left_stale_does_not_hold(sdk):
+    upload(sdk, "case_id,text,answer,team\r\na,Q,A,ops\r\n")
+    sync(rows(1))
+    pushed = {"input": {"text": "Q"}, "expected": {"value": "Pushed"}}
+    atlanai.push_dataset(
+        sdk, "cases", [{"name": "a", **pushed, "extra": {"team": "new"}}, {"name": "k0", **pushed}]
+    )
+    assert held() == {
+        "a": {"input": "Q", "expected": "Pushed", "extra.team": "new"},
+        "k0": {"input": "Q", "expected": "Pushed"},
+    }
+
+
+def test_a_duplicated_row_is_a_case_of_its_own(atlan, sdk):
+    sync(rows(1), backing="csv")
+    review(atlan, sdk, lambda t: t.insert(0, t[0] | {"case_id": "copy", "question": "Mine?"}))
+    assert counts(sync([{**rows(1)[0], "answer": "New"}])) == {"updated": 1}
+    assert held() == {
+        "copy": {"input": "Mine?", "expected": "Answer 0"},
+        "k0": {"input": "Question 0?", "expected": "New"},
+    }
+
+
+def test_a_superseded_version_is_reported_though_the_reply_is_lost(atlan, sdk):
+    def quirk(request, forward):
+        review(atlan, sdk, lambda table: table[0].update(question="Theirs?"))
+        return reset_after_commit(request, forward)
+
+    sync(rows(1), backing="csv")
+    atlan.quirks = [once(is_pin, quirk)]
+    report = sync(rows(2))
+    assert not report.ok
+    assert "someone pinned version 2" in str(report.errors)
 
 
 def presigned(url):

@@ -5,6 +5,7 @@ import json
 import pytest
 
 import caseport
+from caseport_adapters.atlan.records import handle
 from tests.support.registry import always, refuse
 from tests.support.rows import counts, rows, sync
 
@@ -31,6 +32,28 @@ def test_a_dataset_moves_to_another_registry_and_back_with_nothing_added(atlan):
         (input, {"facts": [1]}, "good")
     ] * 2
     assert atlan.records("moved")["a"]["source_ref"] == "sandbox:copy#a"
+
+
+def test_other_members_of_the_input_are_counted(atlan):
+    sync(rows(1))
+    assert not caseport.preview("atlan:cases").notes
+    atlan.add_record("more", input={"question": "Q", "context": "C"})
+    [note] = caseport.preview("atlan:cases").notes
+    assert note.startswith("1 of 2 records have more in their input")
+
+
+def test_a_pushed_record_keeps_its_name_as_its_key_and_its_title_is_no_edit(atlan):
+    sync(rows(1))
+    for key in ("k1", "k2"):
+        name = handle(atlan.dataset()["id"], key)
+        atlan.add_record(name, display_name=f"Title {key}", input={"question": "Q"})
+    caseport.sync("atlan:cases", "atlan:moved")
+    assert handle(atlan.dataset("moved")["id"], "k1") in {r["name"] for r in atlan.listing("moved")}
+
+    assert sync(rows(3), prefer="source").updated == 2
+    atlan.edit("Title k2", display_name="A reviewer's title")
+    assert sync(rows(1), prune=True).archived == 1
+    assert set(atlan.records()) == {"k0", "A reviewer's title"}
 
 
 def test_a_name_and_an_id_are_one_source(atlan):

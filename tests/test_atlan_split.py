@@ -70,7 +70,9 @@ def test_a_part_is_known_after_its_extra_is_replaced(atlan):
     sync(rows(15), split=True)
     atlan.api.patch(f"{DATASETS}/{atlan.dataset('cases-2')['id']}", json={"extra": {"mine": 1}})
     assert counts(sync(rows(15))) == {"unchanged": 15}
-    with pytest.raises(caseport.UsageError, match="part of the suite 'cases'"):
+    with pytest.raises(
+        caseport.UsageError, match=r"part of the suite 'cases'.*choose another name"
+    ):
         sync(rows(1), target="atlan:cases-2")
 
 

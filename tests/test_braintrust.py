@@ -244,3 +244,29 @@ def test_a_self_hosted_address_and_an_organisation(fake, monkeypatch):
     monkeypatch.setenv("BRAINTRUST_ORG_NAME", "another")
     with pytest.raises(ServiceError, match="Unknown organization"):
         inputs()
+
+
+@pytest.mark.parametrize(
+    "held", [[{"input": "a"}], [{"input": "a"}, "b", "c"], [{"q": "a"}, {"q": "b"}, "c", ["d"]]]
+)
+def test_a_copy_has_exactly_the_inputs_of_the_original(fake, held):
+    original = seeded(fake, *({"id": str(n), "input": input} for n, input in enumerate(held)))
+    assert caseport.sync("braintrust:p/qa", "braintrust:p/copy").created == len(held)
+    [copy] = set(fake.datasets) - {original}
+    assert [row["input"] for _, row in sorted(fake.rows(copy).items())] == held
+
+
+def test_an_edit_after_a_create_whose_reply_is_lost_stands(fake):
+    id = seeded(fake)
+    edits = [{"id": "k0", "expected": "Reviewed.", "_is_merge": True}]
+
+    def fault(n, request, forward):
+        response = forward()
+        if request.url.path.endswith("/insert") and edits:
+            fake.insert(id, edits.pop())
+            raise httpx.ReadError("reset", request=request)
+        return response
+
+    with on_the_wire(fault):
+        assert sync(plain_cases(2)).created == 2
+    assert fake.rows(id)["k0"]["expected"] == "Reviewed."

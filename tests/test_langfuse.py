@@ -1,6 +1,7 @@
 import json
 from datetime import UTC, datetime, timedelta
 
+import httpx
 import pytest
 
 import caseport
@@ -257,3 +258,21 @@ def test_wrong_keys_point_to_the_region(fake, monkeypatch):
     monkeypatch.setenv("LANGFUSE_SECRET_KEY", "another")
     with pytest.raises(Denied, match="LANGFUSE_BASE_URL is in their region"):
         sync(plain_cases(1))
+
+
+@pytest.mark.parametrize("status", ["ACTIVE", "ARCHIVED"])
+def test_an_edit_after_a_create_whose_reply_is_lost_stands(fake, status):
+    writes = []
+
+    def fault(n, request, forward):
+        response = forward()
+        if request.method == "POST" and request.url.path.endswith("/dataset-items"):
+            writes.append(json.loads(request.content)["id"])
+            if len(writes) == 1:
+                fake.put("qa", id=writes[0], status=status, expectedOutput="Reviewed.")
+                raise httpx.ReadError("reset", request=request)
+        return response
+
+    with on_the_wire(fault):
+        assert sync(plain_cases(1)).ok
+    assert (len(writes), item_of(fake, "k0")["expectedOutput"]) == (1, "Reviewed.")

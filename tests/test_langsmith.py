@@ -108,6 +108,44 @@ def test_an_update_keeps_the_variable_and_the_splits(fake):
     assert example_of(fake, "new")["inputs"] == {"input": "S"}
 
 
+@pytest.mark.parametrize("by_way_of", [None, "sandbox:qa", "qa.jsonl"])
+def test_a_copy_has_exactly_the_inputs_of_the_original(fake, by_way_of):
+    inputs = [{"question": value} for value in ("a", "b", "", " ", None)]
+    inputs += [{"sql": "c"}, *({"question": "d", "n": n} for n in range(3))]
+    id = fake.add_dataset("qa")["id"]
+    for input in inputs:
+        fake.add(id, {"inputs": input})
+    if by_way_of:
+        caseport.sync("langsmith:qa", by_way_of)
+    for outcome in ("created", "unchanged"):
+        assert getattr(caseport.sync(by_way_of or "langsmith:qa", "langsmith:copy"), outcome) == 9
+    copies = [e["inputs"] for e in fake.examples() if "_caseport" in e["metadata"]]
+    assert sorted(copies, key=json.dumps) == sorted(inputs, key=json.dumps)
+
+
+def test_what_caseport_wrote_reads_back_when_another_variable_takes_over(fake):
+    sync(plain_cases(1))
+    for sql in "ab":
+        fake.add(next(iter(fake.datasets)), {"inputs": {"sql": sql}})
+    inputs = [case.input for case in caseport.preview("langsmith:qa").cases]
+    assert inputs == [{"sql": "a"}, {"sql": "b"}, "Question 0?"]
+
+
+def test_a_duplicated_example_is_a_case_of_its_own(fake):
+    sync(plain_cases(1))
+    copy = {"inputs": {"question": "Mine?"}, "metadata": example_of(fake, "k0")["metadata"]}
+    id = fake.add(next(iter(fake.datasets)), copy)
+    inputs = {case.key: case.input for case in caseport.preview("langsmith:qa").cases}
+    assert inputs == {"k0": "Question 0?", id: "Mine?"}
+
+
+def test_a_deleted_example_costs_one_refused_write(fake):
+    sync(plain_cases(2))
+    fake.delete(example_of(fake, "k0")["id"])
+    fake.writes.clear()
+    assert (sync(plain_cases(2)).skipped, len(fake.writes)) == (1, 1)
+
+
 def test_a_read_is_pinned_while_others_write(fake):
     cases = plain_cases(250)
     sync(cases)

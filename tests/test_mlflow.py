@@ -45,6 +45,15 @@ class TestConformance(Conformance):
 
 @pytest.mark.servers
 class TestRealServer:
+    def test_only_the_usual_variable_is_the_input_itself(self, mlflow, name):
+        inputs = [{"q": "a"}, {"q": "b"}, {"sql": "c"}, *({"q": "d", "n": n} for n in range(3))]
+        mlflow.with_client(
+            "from mlflow.genai.datasets import create_dataset\n"
+            f"create_dataset({name!r}, '0').merge_records({[{'inputs': i} for i in inputs]!r})"
+        )
+        read = [case.input for case in caseport.preview(f"mlflow:{name}").cases]
+        assert (len(read), [i for i in read if i not in ("a", "b", *inputs[2:])]) == (6, [])
+
     def test_the_clients_dataset_is_read_and_outputs_are_never_expected(self, mlflow, name):
         records = [
             {

@@ -113,6 +113,19 @@ class TestRealServer:
         assert phoenix.examples(f"{name}-copy")[0]["input"] == {"q": "A?"}
         assert phoenix.examples(name) == [original]
 
+    def test_a_copy_has_exactly_the_inputs_of_the_original(self, phoenix, name):
+        inputs = [{"q": "a"}, {"q": "b"}, {"sql": "c"}, *({"q": "d", "n": n} for n in range(3))]
+        phoenix.upload(name, inputs=inputs)
+        assert caseport.sync(f"phoenix:{name}", f"phoenix:{name}-copy").created == 6
+        assert [example["input"] for example in phoenix.examples(f"{name}-copy")] == inputs
+
+    def test_a_duplicated_example_is_a_case_of_its_own(self, phoenix, name):
+        sync(plain_cases(1), name)
+        [original] = phoenix.examples(name)
+        phoenix.upload(name, inputs=[{"question": "Mine?"}], metadata=[original["metadata"]])
+        inputs = {key: fields["input"] for key, fields in content(f"phoenix:{name}")}
+        assert inputs == {"k0": "Question 0?", phoenix.examples(name)[1]["id"]: "Mine?"}
+
     def test_no_run_removes_an_example(self, phoenix, name, monkeypatch):
         monkeypatch.setattr(Examples, "batch_size", 2)
         phoenix.upload(name, inputs=[{"q": "Theirs?"}], splits=[["theirs"]])

@@ -8,7 +8,7 @@ import math
 import re
 import uuid
 from abc import abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from decimal import Decimal
 
@@ -30,8 +30,8 @@ from caseport.kit import (
     Unsettled,
     UsageError,
     noted,
-    usual_input_name,
 )
+from caseport_adapters._copies import copies, disown
 
 # IDs in users' datasets are derived from this, so it must never change.
 _NAMESPACE = uuid.UUID("6f1c7a52-0d3e-4b8a-9c55-ca5e90472b1d")
@@ -43,7 +43,7 @@ class Held:
     """A record's `native`: its parts as the tool has them, and what an update must keep."""
 
     parts: Parts
-    input_name: str | None
+    variable: str | None
     copied_from: dict[str, Json]
 
 
@@ -61,7 +61,7 @@ class Hosted(Target):
         self.http = http
         self.name = name
         self.dataset: Json = None
-        self._input_names: list[str | None] = []
+        self._copies: set[tuple[str, str]] = set()
         self._input_name: str | None = None
 
     @abstractmethod
@@ -74,7 +74,7 @@ class Hosted(Target):
 
     @abstractmethod
     def listing(self) -> tuple[list[Record], list[str]]:
-        """The live records, oldest first, and notes on what they leave behind."""
+        """The live records, oldest first, and notes on what they leave behind. See `fit`."""
 
     def title(self) -> str:
         """The dataset's name, however it was addressed."""
@@ -96,24 +96,31 @@ class Hosted(Target):
         self.dataset = self.dataset or self.find()
         if not self.dataset:
             return Holdings()
+        self._copies = set()
         records, notes = self.listing()
-        self._input_names = [r.native.input_name for r in records if _is_one_value(r.fields)]
+        for copy in copies(records, lambda r: r.id in (r.key, self.derived_id(r.key))):
+            self._copies.add((copy.id, copy.key))
+            disown(copy)
         return Holdings(
             sorted(records, key=_place_in_its_source),
             self.title(),
             handle_of=self.id_for,
-            input_name=usual_input_name(self._input_names),
+            input_name=self.packer.usual,
             notes=notes,
         )
 
     def prepare(self, cases: Sequence[Case], input_name: str | None) -> None:
         self.dataset = self.dataset or self.make()
-        if self._input_names:
-            self._input_name = usual_input_name(self._input_names)
+        if self.packer.forms:
+            self._input_name = self.packer.forms[0]
+        elif input_name == "input" and not (self.packer.objects_only or _were_variables(cases)):
+            self._input_name = None  # A column of that name is the tool's whole input.
         else:
             self._input_name = input_name
-            if input_name == "input" and not self.packer.objects_only:
-                self._input_name = None  # A column of that name is the tool's whole input.
+
+    def fit(self, dataset: Iterable[Parts]) -> None:
+        """Learn the form of the dataset's inputs. A listing does so before it makes any record."""
+        self.packer = self.packer.fitted_to(dataset)
 
     def stored_form(self, name: str, value: Json) -> Json:
         return each_leaf(_as_a_double, value)
@@ -129,10 +136,13 @@ class Hosted(Target):
         spelled = _texts(noted(ours, "categories", list))
         if set(self.as_tags(spelled)) == set(tags):
             tags = spelled
-        fields, marker, input_name = self.packer.unpack(parts._replace(categories=tags))
-        held = Held(parts, input_name, noted(ours, "from", dict))
+        fields, marker, input_name, variable = self.packer.unpack(parts._replace(categories=tags))
+        held = Held(parts, variable, noted(ours, "from", dict))
         origin |= {"dataset_id": self.dataset["id"], "id": id, "copied_from": held.copied_from}
+        origin["variable"] = input_name
         origin = {name: value for name, value in origin.items() if value}
+        if marker and (id, marker.key) in self._copies:
+            marker = None
         key = marker.key if marker else id.strip()
         return Record(id, key, fields, marker, handle=id, native=held, origin=origin)
 
@@ -146,7 +156,8 @@ class Hosted(Target):
         """An updated record, under the variable name that it had."""
         record, fields, marker = revision
         held: Held = record.native
-        input_name = held.input_name if _is_one_value(record.fields) else self._input_name
+        is_bare = not isinstance(held.parts.input, dict)
+        input_name = None if is_bare else held.variable or self._input_name
         return self._pack(fields, marker, input_name, held.copied_from)
 
     def check_size(self, batch: Sequence[Json], most_bytes: int) -> None:
@@ -245,8 +256,8 @@ def _as_a_double(value: Json) -> Json:
     return int(Decimal(repr(double))) if abs(double) < 1e21 else double
 
 
-def _is_one_value(fields: Fields) -> bool:
-    return not isinstance(fields.get("input"), dict)
+def _were_variables(cases: Sequence[Case]) -> bool:
+    return any(case.provenance and "variable" in (case.provenance.details or ()) for case in cases)
 
 
 def _texts(value: Json) -> list[str]:

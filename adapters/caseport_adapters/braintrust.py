@@ -153,6 +153,7 @@ class Rows(Hosted):
         live = [event for event in newest.values() if not event.get("_object_delete")]
         events = adding_up(self.http, live[::-1], *totals)
         events.sort(key=lambda event: str(event.get("created")))
+        self.fit(map(_parts, events))
         records = [self._record(event) for event in events]
         self._key_at = {record.id: record.key for record in records}
         attached = sum(_holds_attachment(record.fields) for record in records)
@@ -182,7 +183,8 @@ class Rows(Hosted):
 
     def create(self, batch: Sequence[NewRecord]) -> list[Slot]:
         events = [_event(self.id_for(new.case.key), self.new_parts(new)) for new in batch]
-        self._insert(events, safe_to_resend=True)
+        # An insert replaces the whole row, so a repeat would undo an edit made in between.
+        self._insert(events, safe_to_resend=False)
         return [event["id"] for event in events]
 
     def update(self, record: Record, fields: Fields, marker: Marker | None) -> None:
@@ -239,10 +241,9 @@ class Rows(Hosted):
         return page
 
     def _record(self, event: Json) -> Record:
-        expected = event.get("expected", event.get("output"))
         return self.record(
             event["id"],
-            Parts(event.get("input"), expected, event.get("metadata"), event.get("tags")),
+            _parts(event),
             project_id=self.dataset.get("project_id"),
             version=event["_xact_id"],
             origin=event.get("origin"),
@@ -265,6 +266,11 @@ class Rows(Hosted):
         )
         if len(noted(reply.data, "row_ids", list)) != len(events):
             raise Unsettled("Braintrust did not confirm every row")
+
+
+def _parts(event: Json) -> Parts:
+    expected = event.get("expected", event.get("output"))
+    return Parts(event.get("input"), expected, event.get("metadata"), event.get("tags"))
 
 
 def _event(id: str, parts: Parts) -> dict[str, Json]:

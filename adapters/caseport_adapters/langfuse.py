@@ -95,7 +95,10 @@ class Items(Hosted):
     def listing(self) -> tuple[list[Record], list[str]]:
         # Without `datasetName`, the reply would hold every item of the project.
         listed, _ = _pages(self.http, _ITEMS, datasetName=self.name, version=self._version)
-        records = [self._record(item) for item in reversed(listed) if not _is_archived(item)]
+        live = [item for item in reversed(listed) if not _is_archived(item)]
+        self.fit(map(_parts, live))
+        records = [self._record(item) for item in live]
+        self._is_new = False  # After a lost reply, an item that is not listed may be archived.
         self._has_own_ids = not records or any(record.id == record.key for record in records)
         with_media = sum(_holds_media(record.fields) for record in records)
         notes = counted(
@@ -129,7 +132,7 @@ class Items(Hosted):
 
     def update(self, record: Record, fields: Fields, marker: Marker | None) -> None:
         # With no status, an item that someone has just archived stays so.
-        self._write(record.id, self.revised_parts((record, fields, marker)), safe_to_resend=False)
+        self._write(record.id, self.revised_parts((record, fields, marker)))
 
     def fetch(self, record: Record) -> Record | None:
         item = self._item(record.id)
@@ -167,14 +170,14 @@ class Items(Hosted):
     def _record(self, item: Json) -> Record:
         return self.record(
             item["id"],
-            Parts(item.get("input"), item.get("expectedOutput"), item.get("metadata")),
+            _parts(item),
             project_id=self.dataset.get("projectId"),
             version=self._version,
             source_trace_id=item.get("sourceTraceId"),
             source_observation_id=item.get("sourceObservationId"),
         )
 
-    def _write(self, id: str, parts: Parts, *, safe_to_resend: bool = True, **more: str) -> None:
+    def _write(self, id: str, parts: Parts, **more: str) -> None:
         # All three go every time: the server parses again any that it keeps.
         body = {
             "datasetName": self.name,
@@ -185,12 +188,17 @@ class Items(Hosted):
             **more,
         }
         try:
-            reply = self.http.request("POST", _ITEMS, body=body, safe_to_resend=safe_to_resend)
+            # It replaces the whole item, so a repeat would undo an edit made in between.
+            reply = self.http.request("POST", _ITEMS, body=body, safe_to_resend=False)
         except Stale as conflict:
             # The other 409 says that the ID belongs to another dataset, which is final.
             kind = Unsettled if "concurrent" in conflict.detail else Refused
             raise kind(conflict.reason, detail=conflict.detail) from None
         objects(self.http, [reply.data])
+
+
+def _parts(item: Json) -> Parts:
+    return Parts(item.get("input"), item.get("expectedOutput"), item.get("metadata"))
 
 
 def _on_the_wire(value: Json) -> Json:

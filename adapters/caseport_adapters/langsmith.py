@@ -108,6 +108,7 @@ class Examples(Hosted):
             outputs_schema_definition="output schema",
             transformations="transformations",
         )
+        self.fit(map(_parts, examples))
         return [self._record(example, as_of) for example in examples], notes
 
     def as_tags(self, categories: list[str]) -> list[str]:
@@ -160,12 +161,9 @@ class Examples(Hosted):
         return objects(self.http, found)
 
     def _record(self, example: Json, as_of: str | None) -> Record:
-        metadata = noted(example, "metadata", dict)
-        splits = metadata.pop(_SPLITS, None)
-        parts = Parts(example.get("inputs"), example.get("outputs"), metadata, splits)
         return self.record(
             example["id"],
-            parts,
+            _parts(example),
             as_of=as_of,
             # Their URLs are signed, and stay out of the record.
             attachments={
@@ -190,8 +188,9 @@ class Examples(Hosted):
         """An ID is live or was deleted. To restore the case, take its next free one."""
         for generation in range(1, _MOST_RESTORES):
             # A batch may have landed in part, so a live example can be this run's own.
-            if not self._restores or self._examples(id=example["id"]):
-                return Taken(resent=True)
+            is_live = bool(self._examples(id=example["id"]))
+            if is_live or not self._restores:
+                return Taken(resent=is_live)
             example["id"] = self.derived_id(key, generation)
             try:
                 self._write("POST", [example])
@@ -211,6 +210,12 @@ class Examples(Hosted):
         reply = self.http.request(method, path, files=files, safe_to_resend=False)
         if method == "POST" and noted(reply.data, "count", int) != len(examples):
             raise Unsettled("LangSmith did not confirm every example")
+
+
+def _parts(example: Json) -> Parts:
+    metadata = dict(noted(example, "metadata", dict))
+    splits = metadata.pop(_SPLITS, None)
+    return Parts(example.get("inputs"), example.get("outputs"), metadata, splits)
 
 
 def _example(id: str, parts: Parts) -> dict[str, Json]:

@@ -7,8 +7,8 @@ import json
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
 
 from caseport.case import EXTRA, Fields, members, to_fields
 from caseport.marker import RESERVED, VERSION, Marker
@@ -63,7 +63,9 @@ class Unpacked(NamedTuple):
     fields: Fields
     marker: Marker | None
     input_name: str | None
-    """The variable that the input was found under, if any."""
+    """The variable that the input was taken out of, if any."""
+    variable: str | None
+    """The record's only variable, taken out or not. An update puts a single value there."""
 
 
 @dataclass(frozen=True)
@@ -73,6 +75,29 @@ class Packer:
     objects_only: bool
     """The tool's input and expected value must be JSON objects, and `{}` means none."""
     has_categories: bool
+    usual: str | None = None
+    """The one variable that stands for the input itself in records that others wrote."""
+    forms: tuple[str | None, ...] = ()
+    """Where the dataset has its single values, commonest first: a variable, or None for bare."""
+
+    def fitted_to(self, dataset: Iterable[Parts]) -> Self:
+        """The packer for a dataset of these records.
+
+        A copy puts every single value in one form, so only one form may be read as a single value.
+        caseport's own records decide, since they read back as written. Then a bare input does,
+        since it cannot be read as an object.
+        """
+        forms: list[str | None] = []
+        ours: list[str | None] = []
+        for input, _, metadata, _ in dataset:
+            noted_by_us = metadata.get(RESERVED) if isinstance(metadata, dict) else None
+            name = _wrapper(input, noted_by_us)
+            if name is not None or not isinstance(input, dict | None):
+                forms.append(name)
+                if isinstance(noted_by_us, dict):
+                    ours.append(name)
+        usual = usual_input_name(ours or ([] if None in forms else forms))
+        return replace(self, usual=usual, forms=tuple(n for n, _ in Counter(forms).most_common()))
 
     def pack(self, fields: Fields, marker: Marker | None, input_name: str | None) -> Parts:
         """`input_name` is the variable for an input that is not an object."""
@@ -98,18 +123,18 @@ class Packer:
         )
 
     def unpack(self, parts: Parts) -> Unpacked:
-        """A tool's single scalar variable is the input itself."""
+        """A single scalar variable is the input itself if it is the usual one, or a wrapper."""
         input, expected, metadata, categories = parts
         if not isinstance(metadata, dict):
             metadata = {} if metadata is None else {"metadata": metadata}
         extra = dict(metadata)
         ours = extra.pop(RESERVED, None)
-        shape, name = noted(ours, "shape", dict), None
-        if _has_one_member(input) and (
-            shape.get("input") == _WRAPPED
-            or (shape.get("input") != _WHOLE and _single_variable(input))
-        ):
-            [(name, input)] = input.items()
+        shape, name = noted(ours, "shape", dict), _wrapper(input, ours)
+        variable = next(iter(input)) if _single_variable(input) else name
+        if name is not None and (name == self.usual or isinstance(ours, dict)):
+            input = input[name]
+        else:
+            name = None
         if (
             shape.get("expected") == _WRAPPED
             and _has_one_member(expected)
@@ -119,7 +144,7 @@ class Packer:
         elif self.objects_only and expected == {}:
             expected = None
         fields = noted(ours, "rest", dict) | to_fields(input, expected, categories, extra=extra)
-        return Unpacked(fields, Marker.from_json(ours), name)
+        return Unpacked(fields, Marker.from_json(ours), name, variable)
 
 
 def usual_input_name(names: Iterable[str | None]) -> str | None:
@@ -131,8 +156,19 @@ def _has_one_member(value: Json) -> bool:
     return isinstance(value, dict) and len(value) == 1
 
 
+def _wrapper(input: Json, ours: Json) -> str | None:
+    """The variable that may be no more than a wrapper around the input."""
+    shape = noted(ours, "shape", dict).get("input")
+    wraps = _has_one_member(input) if shape == _WRAPPED else _single_variable(input)
+    return next(iter(input)) if wraps and shape != _WHOLE else None
+
+
 def _single_variable(input: Json) -> bool:
-    return _has_one_member(input) and not isinstance(next(iter(input.values())), dict | list)
+    """A blank one does not count: on its own it would be no input at all."""
+    if not _has_one_member(input):
+        return False
+    [value] = input.values()
+    return bool(value.strip()) if isinstance(value, str) else isinstance(value, int | float)
 
 
 def _is_plain_text(value: Json) -> bool:

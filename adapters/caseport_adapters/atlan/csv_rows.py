@@ -1,17 +1,31 @@
 """Between a case and a row of a CSV-backed dataset."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from caseport.kit import EXTRA, Fields, Json, Marker, Record, has_usual_name, same
+from caseport.kit import (
+    EXTRA,
+    RESERVED,
+    Fields,
+    Json,
+    Marker,
+    Record,
+    digest,
+    has_usual_name,
+    noted,
+    same,
+)
+from caseport_adapters._copies import copies, disown
 from caseport_adapters.atlan.csv_file import CASE_ID, is_case_id
 from caseport_adapters.atlan.records import content, fields_of, handle, present
 
 TYPED = "__atlan_sdk_record_v1"
 """The official SDK's column for a whole record as JSON."""
 EXPECTED = "expected"
+_SHOWN = "shown"
+"""In a row's note: a digest of each typed value that caseport showed in an upload's own column."""
 
 _encode = json.JSONEncoder(ensure_ascii=False, sort_keys=True, separators=(",", ":")).encode
 
@@ -39,14 +53,27 @@ class Layout:
         self._answers = usual[0] if len(usual) == 1 else None
         """Where an upload has its expected values."""
         self._metadata = [header for header in others if header != self._answers]
+        self._shown = {header: EXTRA + header for header in self._metadata}
+        """The field that each column shows, of those that the SDK neither writes nor checks."""
+        if self._answers and not self._has_expected:
+            self._shown[self._answers] = EXPECTED
 
-    def record(self, cells: dict[str, str]) -> Record:
-        """Raise ValueError if the row's typed cell is damaged."""
+    def records(self, rows: Iterable[dict[str, str]]) -> list[Record]:
+        """Raise ValueError if a row's typed cell is damaged."""
+        records = [self._record(cells) for cells in rows]
+        for copy in copies(records, lambda record: record.id == _case_id(record.key)):
+            disown(copy)
+            copy.native = copy.native._replace(marker=None)
+        return records
+
+    def _record(self, cells: dict[str, str]) -> Record:
         key, view = self._typed(cells) if cells.get(TYPED) else (cells[CASE_ID], self._plain(cells))
         fields, ours = fields_of(view, self._input_key)
         marker = Marker.from_json(ours)
         if marker and marker.key != key:
             marker = None
+        if marker:
+            self._take_edits(cells, fields, noted(ours, _SHOWN, dict))
         as_read = _AsRead(cells, fields, marker, view.get("display_name"))
         return Record(cells[CASE_ID], key, fields, marker, native=as_read)
 
@@ -58,19 +85,30 @@ class Layout:
         view = present(content(record.fields, record.marker, self._input_key))
         if as_read and as_read.title:
             view["display_name"] = as_read.title
-        case_id = record.key if is_case_id(record.key) else handle("", record.key)
+        shown = {header: record.fields.get(name) for header, name in self._shown.items()}
+        if record.marker and shown:
+            view["extra"][RESERVED][_SHOWN] = {h: digest(value) for h, value in shown.items()}
         cells = {
-            CASE_ID: as_read.cells[CASE_ID] if as_read else case_id,
+            CASE_ID: as_read.cells[CASE_ID] if as_read else _case_id(record.key),
             self._input_key: _cell(record.fields.get("input")),
             TYPED: _encode({"schema": 1, "key": record.key, "record": view}),
         }
-        shown = {header: record.fields.get(EXTRA + header) for header in self._metadata}
         if self._has_expected:
             cells[EXPECTED] = _cell(view.get(EXPECTED))
-        elif self._answers:
-            shown[self._answers] = record.fields.get(EXPECTED)
-        cells |= {h: "" if v is None else _cell(v).replace("\0", "") for h, v in shown.items()}
-        return cells
+        return cells | {header: _visible(value) for header, value in shown.items()}
+
+    def _take_edits(self, cells: dict[str, str], fields: Fields, shown: dict[str, Json]) -> None:
+        """A changed cell holds, unless the typed value has changed too, which leaves it stale."""
+        for header, name in self._shown.items():
+            typed, cell = fields.get(name), cells[header]
+            # In a column that was added since, an empty cell says nothing.
+            if cell == _visible(typed) or not (
+                shown[header] == digest(typed) if header in shown else cell
+            ):
+                continue
+            fields[name] = _edited(typed, cell)
+            if fields[name] is None:
+                del fields[name]
 
     def _plain(self, cells: dict[str, str]) -> dict[str, Json]:
         return {
@@ -80,7 +118,7 @@ class Layout:
         }
 
     def _typed(self, cells: dict[str, str]) -> tuple[str, dict[str, Json]]:
-        """A visible cell that disagrees with the typed one has been edited, and so it holds."""
+        """The SDK keeps the input and `expected` cells in step, so one that differs was edited."""
         with suppress(ValueError, RecursionError):
             match json.loads(cells[TYPED]):
                 case {"schema": 1, "key": str(key), "record": {"input": dict(input)} as view} if (
@@ -89,10 +127,6 @@ class Layout:
                     input[self._input_key] = _edited(
                         input.get(self._input_key), cells[self._input_key]
                     )
-                    typed = view.get("extra") or {}
-                    view["extra"] = typed | {
-                        h: _edited(typed.get(h), cells[h]) for h in self._metadata if cells[h]
-                    }
                     if self._has_expected:
                         view[EXPECTED] = _edited(view.get(EXPECTED), cells[EXPECTED])
                     return key, view
@@ -101,6 +135,14 @@ class Layout:
 
 def _cell(value: Json) -> str:
     return value if isinstance(value, str) else _encode(value)
+
+
+def _visible(value: Json) -> str:
+    return "" if value is None else _cell(value).replace("\0", "")
+
+
+def _case_id(key: str) -> str:
+    return key if is_case_id(key) else handle("", key)
 
 
 def _edited(typed: Json, cell: str) -> Json:

@@ -9,7 +9,7 @@ import httpx
 from caseport.kit import Case, Holdings, Json, Record, ServiceError, Stale, UsageError, WholeTarget
 from caseport_adapters.atlan import csv_file
 from caseport_adapters.atlan.csv_rows import EXPECTED, TYPED, Layout
-from caseport_adapters.atlan.records import input_key_of, new_input_key
+from caseport_adapters.atlan.records import input_key_of, new_input_key, notes_on
 from caseport_adapters.atlan.registry import DATASETS, Registry
 
 _UPLOADS = "/file/v1/files/uploads"
@@ -44,10 +44,12 @@ class CsvTarget(WholeTarget):
         try:
             columns, rows = csv_file.parse(reply.data, self._input_key)
             self._layout = Layout(columns, self._input_key)
-            records = [self._layout.record(row) for row in rows]
+            records = self._layout.records(rows)
         except ValueError as error:
             raise UsageError(f"{self._name!r} cannot be read: {error}. Upload it again.") from None
-        return Holdings(records, dataset["name"], input_name=self._input_key)
+        return Holdings(
+            records, dataset["name"], input_name=self._input_key, notes=notes_on(records)
+        )
 
     def refuses(self, case: Case) -> str | None:
         if isinstance(case.input, str) and "\0" in case.input:
@@ -87,26 +89,26 @@ class CsvTarget(WholeTarget):
         upload = self._upload(content)
         # Pinning is neither conditional nor safe to repeat, so look last of all.
         current = self._registry.artifact(self._http.get(path))
-        if current.get("file_digest") == digest:
-            return
-        if current.get("file_digest") != self._dataset.get("file_digest"):
-            raise self._changed()
-        pinned = self._http.request("POST", f"{path}/versions", body=upload, safe_to_resend=False)
-        theirs = self._registry.artifact(pinned.data).get("version_ordinal", 0) - 1
-        if theirs > current.get("version_ordinal", theirs):
-            self._check_passed_over(path, theirs, digest)
+        if current.get("file_digest") != digest:
+            if current.get("file_digest") != self._dataset.get("file_digest"):
+                raise self._changed()
+            pin = self._http.request("POST", f"{path}/versions", body=upload, safe_to_resend=False)
+            current = self._registry.artifact(pin.data)
+        self._check_passed_over(path, current.get("version_ordinal", 0), digest)
 
-    def _check_passed_over(self, path: str, version: int, digest: str) -> None:
-        passed_over = self._registry.artifact(self._http.get(f"{path}/versions/{version}"))
-        if passed_over.get("file_digest") not in (
-            digest,
-            self._dataset and self._dataset.get("file_digest"),
-        ):
-            error = ServiceError(
-                f"someone pinned version {version} meanwhile, and it is now superseded"
-            )
-            error.may_have_landed = True
-            raise error
+    def _check_passed_over(self, path: str, ours: int, digest: str) -> None:
+        """Look for someone's file between the version that was read and ours."""
+        read = self._dataset or {}
+        for version in range(ours - 1, read.get("version_ordinal", ours), -1):
+            passed_over = self._registry.artifact(self._http.get(f"{path}/versions/{version}"))
+            if passed_over.get("file_digest") == read.get("file_digest"):
+                return
+            if passed_over.get("file_digest") != digest:
+                error = ServiceError(
+                    f"someone pinned version {version} meanwhile, and it is now superseded"
+                )
+                error.may_have_landed = True
+                raise error
 
     def _upload(self, content: bytes) -> dict[str, str]:
         size = {"size_bytes": len(content)}

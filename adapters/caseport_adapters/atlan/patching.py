@@ -4,7 +4,7 @@ import threading
 
 from caseport.kit import RESERVED, Fields, Json, Marker, Record, ServiceError, Stale, Updated, same
 from caseport_adapters.atlan.merging import removes, with_removals
-from caseport_adapters.atlan.records import content, input_key_of, stored_content, to_record
+from caseport_adapters.atlan.records import revised_content, stored_content, to_record
 from caseport_adapters.atlan.registry import Registry
 
 _MERGEABLE = ("expected", "extra")
@@ -22,7 +22,7 @@ class Patcher:
 
     def update(self, record: Record, fields: Fields, marker: Marker | None) -> Updated:
         """Make the record hold exactly `fields` and `marker`."""
-        wanted = content(fields, marker, input_key_of(record.native.dataset), record.handle)
+        wanted = revised_content(record, fields, marker)
         # A new description mints no version, so a race for it would leave no trace.
         if wanted["description"] != record.fields.get("description"):
             current = self._read(record, record.native.path)

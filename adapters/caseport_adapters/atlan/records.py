@@ -4,6 +4,7 @@ import hashlib
 import math
 import re
 import unicodedata
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from caseport.kit import (
@@ -41,6 +42,8 @@ class Revision(NamedTuple):
     """As it is stored, with its envelope."""
     odd_note: Json
     """The stored `_caseport`, unless it is just what the record's marker would write."""
+    first_title: str
+    """The digest of a title other than its key that the record had before it got its marker."""
 
     @property
     def path(self) -> str:
@@ -84,11 +87,13 @@ def to_record(view: Json, dataset: Json) -> Record:
     if marker and noted(ours, "on", str) not in ("", name[-_HANDLE_DIGEST:]):
         marker = None  # It came along when someone copied another record.
     title = view.get("display_name") or name
-    key = marker.key if marker else title
-    odd_note = None if marker and ours == _note(marker, name) else ours
-    version = view.get("version_ordinal", 0)
-    revision = Revision(dataset, id, view.get("etag"), version, view.get("expected"), odd_note)
-    return Record(id, key, fields, marker, name, title != key, revision)
+    key = marker.key if marker else _key_in_handle(name, dataset) or title
+    own_title = "" if title == key else digest(title)
+    first_title = noted(ours, "title", str) if marker else own_title
+    odd_note = None if marker and ours == _note(marker, name, first_title) else ours
+    version, expected = view.get("version_ordinal", 0), view.get("expected")
+    revision = Revision(dataset, id, view.get("etag"), version, expected, odd_note, first_title)
+    return Record(id, key, fields, marker, name, own_title not in ("", first_title), revision)
 
 
 def with_provenance(view: Json, dataset: Json) -> Record:
@@ -105,13 +110,27 @@ def with_provenance(view: Json, dataset: Json) -> Record:
     return record
 
 
+def notes_on(records: Sequence[Record]) -> list[str]:
+    """What a copy in another tool holds out of its task's sight."""
+    count = sum(any(name.startswith(BESIDE_INPUT) for name in r.fields) for r in records)
+    remark = (
+        f"{count:,} of {len(records):,} records have more in their input than its input_key. "
+        f"Another eval tool keeps that in {RESERVED}, not in its input."
+    )
+    return [remark] if count else []
+
+
 def content(
-    fields: Fields, marker: Marker | None, input_key: str, handle: str | None = None
+    fields: Fields,
+    marker: Marker | None,
+    input_key: str,
+    handle: str | None = None,
+    first_title: str = "",
 ) -> dict[str, Json]:
     """The members of a record that hold `fields`."""
     extra = members(fields, EXTRA)
     if marker:
-        extra[RESERVED] = _note(marker, handle or "")
+        extra[RESERVED] = _note(marker, handle or "", first_title)
     input = members(fields, BESIDE_INPUT)
     if fields.get("input") is not None:
         input[input_key] = fields["input"]
@@ -130,10 +149,16 @@ def present(members: dict[str, Json]) -> dict[str, Json]:
     return {name: value for name, value in members.items() if value is not None and value != []}
 
 
+def revised_content(record: Record, fields: Fields, marker: Marker | None) -> dict[str, Json]:
+    """The members that an existing record needs in order to hold `fields`."""
+    input_key = input_key_of(record.native.dataset)
+    return content(fields, marker, input_key, record.handle, record.native.first_title)
+
+
 def stored_content(record: Record) -> dict[str, Json]:
     """The members of a record exactly as the registry holds them."""
     revision = record.native
-    held = content(record.fields, record.marker, input_key_of(revision.dataset), record.handle)
+    held = revised_content(record, record.fields, record.marker)
     held["expected"] = revision.expected
     if revision.odd_note is not None:
         held["extra"][RESERVED] = revision.odd_note
@@ -169,8 +194,14 @@ def new_input_key(input_name: str | None) -> str:
     return name if 0 < len(name) <= _MAX_INPUT_KEY and name.isprintable() else DEFAULT_INPUT_NAME
 
 
-def _note(marker: Marker, handle: str) -> dict[str, Json]:
-    return note(marker, on=handle[-_HANDLE_DIGEST:])
+def _key_in_handle(name: str, dataset: Json) -> str | None:
+    """The name that the SDK pushed a record under, if its slug is that very name."""
+    slug = name[: -_HANDLE_DIGEST - 1]
+    return slug if handle(dataset["id"], slug) == name else None
+
+
+def _note(marker: Marker, handle: str, first_title: str) -> dict[str, Json]:
+    return note(marker, on=handle[-_HANDLE_DIGEST:], title=first_title)
 
 
 def _enveloped(expected: Json) -> Json:

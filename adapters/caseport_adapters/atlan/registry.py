@@ -109,7 +109,10 @@ class Registry:
             return []
         [(parts, dataset)] = found
         if dataset is not parts[0] and whole:
-            raise UsageError(f"{name!r} is a part of the suite {parts[0]['name']!r}. Sync to that.")
+            raise UsageError(
+                f"{name!r} is a part of the suite {parts[0]['name']!r}. Sync to that, or choose "
+                "another name."
+            )
         return parts if dataset is parts[0] else [dataset]
 
     def create(self, name: str, **members: Json) -> Json | None:

@@ -37,6 +37,7 @@ from caseport_adapters.atlan.records import (
     handle,
     input_key_of,
     new_input_key,
+    notes_on,
     to_record,
     with_provenance,
 )
@@ -95,7 +96,10 @@ class RecordTarget(Target):
         if self._as_source:
             records.sort(key=lambda record: record.native)
         _tell_namesakes_apart(records, handle_of)
-        return Holdings(records, first["name"], ledger_of(first), handle_of, input_key_of(first))
+        notes = notes_on(records) if self._as_source else []
+        return Holdings(
+            records, first["name"], ledger_of(first), handle_of, input_key_of(first), notes
+        )
 
     def prepare(self, cases: Sequence[Case], input_name: str | None) -> None:
         if self._parts:

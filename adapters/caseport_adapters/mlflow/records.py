@@ -12,7 +12,6 @@ from caseport.kit import (
     Store,
     Unsettled,
     UsageError,
-    usual_input_name,
 )
 from caseport_adapters.mlflow.server import Listed, Server
 
@@ -35,8 +34,9 @@ class Records(Store):
         if not (dataset := self._find()):
             return Holdings()
         id, size = dataset.summary.id, dataset.summary.cases or 0
-        read = [_to_record(record, id) for record in self._server.records(id)]
-        records = list({record.id: record for record, _ in read}.values())
+        read = list(self._server.records(id))
+        packer = PACKER.fitted_to(map(_parts, read))
+        records = list({r.id: r for r in (_to_record(one, id, packer) for one in read)}.values())
         # There is no version to pin, and a dataset that was deleted meanwhile reads as empty.
         if len(records) < max(size, len(read)) or self._server.dataset(id) != dataset:
             raise Unsettled(
@@ -47,7 +47,7 @@ class Records(Store):
         return Holdings(
             records,
             dataset.summary.name,
-            input_name=usual_input_name(name for _, name in read),
+            input_name=packer.usual,
             notes=[f"The dataset's own tags ({tags:,}) are not copied."] if tags else [],
         )
 
@@ -61,8 +61,11 @@ class Records(Store):
         return matches[0] if matches else None
 
 
-def _to_record(stored: dict[str, Json], dataset_id: str) -> tuple[Record, str | None]:
-    """The case in a record, and the variable that its input was under."""
+def _parts(stored: dict[str, Json]) -> Parts:
+    return Parts(stored.get("inputs"), stored.get("expectations"), stored.get("tags"))
+
+
+def _to_record(stored: dict[str, Json], dataset_id: str, packer: Packer) -> Record:
     id, tags = stored["dataset_record_id"], stored.get("tags")
     key, origin = id, {"dataset_id": dataset_id, "dataset_record_id": id}
     origin |= {name: stored[name] for name in ("source", "last_update_time") if stored.get(name)}
@@ -72,10 +75,10 @@ def _to_record(stored: dict[str, Json], dataset_id: str) -> tuple[Record, str | 
         # MLflow's client sets this to whoever last wrote the record, even with no change.
         if user := tags.pop("mlflow.user", None):
             origin["user"] = user
-    fields, _, input_name = PACKER.unpack(
-        Parts(stored.get("inputs"), stored.get("expectations"), tags)
-    )
+    fields, _, input_name, _ = packer.unpack(_parts(stored))
+    if input_name:
+        origin["variable"] = input_name
     # This is what a model once said, which may well be wrong. It is never the expected value.
     if (outputs := stored.get("outputs")) not in (None, {}):
         fields[EXTRA + ("mlflow.outputs" if f"{EXTRA}outputs" in fields else "outputs")] = outputs
-    return Record(id, key, fields, origin=origin), input_name
+    return Record(id, key, fields, origin=origin)

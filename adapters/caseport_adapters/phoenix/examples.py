@@ -1,10 +1,11 @@
 """Between a case and a Phoenix example."""
 
 from base64 import b64decode
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Sequence
 from typing import NamedTuple
 
 from caseport.kit import RESERVED, Fields, Json, Marker, Packer, Parts, Record, digest, noted
+from caseport_adapters._copies import copies, disown
 
 _PACKER = Packer(objects_only=True, has_categories=True)
 
@@ -32,20 +33,32 @@ class Native(NamedTuple):
     """What an update needs to know."""
 
     node_id: str
-    input_name: str | None
+    variable: str | None
 
 
-def to_record(example: Example) -> Record:
-    """The case in an example."""
+def to_records(examples: Sequence[Example]) -> tuple[list[Record], Packer]:
+    """The cases in a dataset's examples, and the packer that knows the form of their inputs."""
+    packer = _PACKER.fitted_to(Parts(e.input, e.output, e.metadata) for e in examples)
+    records = [_to_record(example, packer) for example in examples]
+    for copy in copies(records, lambda r: r.id in (r.key, new_id(r.key, [r.key]))):
+        disown(copy)
+    return records, packer
+
+
+def _to_record(example: Example, packer: Packer) -> Record:
     ours = example.metadata.get(RESERVED) if isinstance(example.metadata, dict) else None
     categories, as_written = sorted(example.splits), noted(ours, "categories", list)
     if _as_splits(map(str, as_written)) == categories:
         categories = as_written
-    fields, marker, input_name = _PACKER.unpack(
+    fields, marker, input_name, variable = packer.unpack(
         Parts(example.input, example.output, example.metadata, categories)
     )
     key = marker.key if marker else example.id
-    return Record(example.id, key, fields, marker, native=Native(example.node_id, input_name))
+    native, origin = (
+        Native(example.node_id, variable),
+        {"variable": input_name} if input_name else None,
+    )
+    return Record(example.id, key, fields, marker, native=native, origin=origin)
 
 
 def to_parts(fields: Fields, marker: Marker | None, input_name: str | None) -> Parts:

@@ -9,15 +9,21 @@ from caseport.kit import (
     Holdings,
     Marker,
     NewRecord,
+    Packer,
     Record,
     Revision,
     Slot,
     Target,
     Unsettled,
     UsageError,
-    usual_input_name,
 )
-from caseport_adapters.phoenix.examples import Upload, has_huge_integer, new_id, to_parts, to_record
+from caseport_adapters.phoenix.examples import (
+    Upload,
+    has_huge_integer,
+    new_id,
+    to_parts,
+    to_records,
+)
 from caseport_adapters.phoenix.server import Server
 
 
@@ -44,18 +50,20 @@ class Examples(Target):
             return Holdings()
         size = dataset.summary.cases
         # An empty dataset may have no version to read.
-        records = self._records(dataset.summary.id) if size else []
+        records, packer = self._records(dataset.summary.id) if size else to_records([])
         if size and len(records) < size:
             raise Unsettled(
                 f"Phoenix sent {len(records):,} of {size:,} examples, so something else may be "
                 "writing to it. Run it again later"
             )
         self._ids = {record.id for record in records}
-        usual = usual_input_name(record.native.input_name for record in records)
-        self._input_name = self._input_name or usual
+        self._input_name = self._input_name or next(iter(packer.forms), None)
         notes = ["The dataset's own description and metadata are not copied."]
         return Holdings(
-            records, self._name, input_name=usual, notes=notes if dataset.is_described else []
+            records,
+            self._name,
+            input_name=packer.usual,
+            notes=notes if dataset.is_described else [],
         )
 
     def refuses(self, case: Case) -> str | None:
@@ -88,25 +96,26 @@ class Examples(Target):
         uploads = [
             Upload(
                 record.native.node_id,
-                to_parts(fields, marker, record.native.input_name or self._input_name),
+                to_parts(fields, marker, record.native.variable or self._input_name),
             )
             for record, fields, marker in batch
         ]
         with self._turn:
             self._server.append(self._name, uploads)
 
-    def _records(self, dataset_id: str) -> list[Record]:
+    def _records(self, dataset_id: str) -> tuple[list[Record], Packer]:
         if not self._with_origins:
-            return [to_record(example) for example in self._server.examples(dataset_id, None)]
+            return to_records(self._server.examples(dataset_id, None))
         version_id, spans = self._server.version_and_spans(dataset_id)
-        records = [to_record(example) for example in self._server.examples(dataset_id, version_id)]
+        records, packer = to_records(self._server.examples(dataset_id, version_id))
         for record in records:
             node_id = record.native.node_id
             record.url = f"{self._server.url}/datasets/{dataset_id}/examples/{node_id}"
-            record.origin = {"dataset_id": dataset_id, "version_id": version_id, "node_id": node_id}
+            place = {"dataset_id": dataset_id, "version_id": version_id, "node_id": node_id}
+            record.origin = place | (record.origin or {})
             if node_id in spans:
                 record.origin["span_id"] = spans[node_id]
-        return records
+        return records, packer
 
 
 def _span_id(case: Case) -> str | None:
