@@ -72,7 +72,7 @@ class RecordTarget(Target):
         self._parts = parts
         self._as_source = as_source
         self._patcher = Patcher(registry)
-        self._has_read = False
+        self._has_read = self._has_amended = False
         self._sizes: Counter[int] = Counter()
         """Live and allotted records, by the index of their part."""
         self._lanes: dict[str, int] = {}
@@ -157,14 +157,23 @@ class RecordTarget(Target):
 
     def amend_ledger(self, amend: Callable[[Ledger], None]) -> None:
         path = f"{DATASETS}/{self._parts[0]['id']}"
-        dataset = self._registry.artifact(self._http.get(path))
+        # The first write tries the dataset as it was listed: `If-Match` refuses it if that is old.
+        is_first, self._has_amended = not self._has_amended, True
+        if not (
+            is_first and self._parts[0].get("etag") and self._amend(path, self._parts[0], amend)
+        ):
+            self._amend(path, self._registry.artifact(self._http.get(path)), amend)
+
+    def _amend(self, path: str, dataset: Json, amend: Callable[[Ledger], None]) -> bool:
         ledger = ledger_of(dataset)
         before = ledger.to_json()
         amend(ledger)
-        if ledger.to_json() != before:
-            body = {"extra": {**(dataset.get("extra") or {}), RESERVED: ledger.to_json()}}
-            headers = if_match(dataset.get("etag"))
-            self._http.request("PATCH", path, body=body, headers=headers, safe_to_resend=False)
+        if ledger.to_json() == before:
+            return False
+        body = {"extra": {**(dataset.get("extra") or {}), RESERVED: ledger.to_json()}}
+        headers = if_match(dataset.get("etag"))
+        self._http.request("PATCH", path, body=body, headers=headers, safe_to_resend=False)
+        return True
 
     def stored_form(self, name: str, value: Json) -> Json:
         if isinstance(value, dict) and (name == "expected" or name.startswith(EXTRA)):
