@@ -73,7 +73,7 @@ def test_json_logs_hold_no_case_text(spawn):
     Path("cases.csv").write_text("question,answer\nPrivate question,A\n")
     _, logs = spawn("sync", "cases.csv", "sandbox:cases", "--log", "json", "-v").communicate()
     events = [json.loads(line) for line in logs.splitlines()]
-    assert [event["event"] for event in events] == ["request"] * 4 + ["finished"]
+    assert [event["event"] for event in events] == ["request"] * 3 + ["finished"]
     assert "Private" not in logs
 
 

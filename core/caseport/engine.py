@@ -5,7 +5,7 @@ import os
 import threading
 import time
 from collections.abc import Callable, Mapping
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -32,6 +32,7 @@ from caseport.stored import read_holdings
 from caseport.target import Holdings, Store, Target, WholeTarget
 
 _Result = TypeVar("_Result")
+_HEAD_START = 0.05
 
 
 @dataclass(frozen=True)
@@ -197,4 +198,6 @@ def _meanwhile(call: Callable[[], _Result]) -> Future[_Result]:
             future.set_exception(error)
 
     threading.Thread(target=work, daemon=True).start()
+    # Beside a busy thread, its imports would wait a turn at every file, and it would end last.
+    wait([future], _HEAD_START)
     return future

@@ -76,6 +76,10 @@ class Ledger(_Stored):
         """The form in which a target stores it."""
         return {**self.model_dump(exclude_defaults=True), "v": VERSION}
 
+    def notes_on(self, source: str) -> SourceNotes:
+        """A source's notes, which start empty."""
+        return self.sources.setdefault(source, SourceNotes())
+
     def archived_by_someone(self, key: str) -> str | None:
         """For a key with no live record: its content's digest if someone archived it."""
         return self.archived[key].content if key in self.archived else self.watched.get(key)

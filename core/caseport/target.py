@@ -150,7 +150,10 @@ class Target(Store):
         raise NotImplementedError
 
     def amend_ledger(self, amend: Callable[[Ledger], None]) -> None:
-        """Read the ledger, call `amend` on it, and write it if it changed, or raise `Stale`."""
+        """Read the ledger, call `amend` on it, and write it if it changed, or raise `Stale`.
+
+        While there is no dataset, amend the ledger that `prepare` will create it with.
+        """
         raise NotImplementedError
 
     def lane(self, case: Case) -> Hashable:

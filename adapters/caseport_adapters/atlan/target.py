@@ -73,6 +73,8 @@ class RecordTarget(Target):
         self._as_source = as_source
         self._patcher = Patcher(registry)
         self._has_read = self._has_amended = False
+        self._is_new = not parts
+        self._first_ledger = Ledger()
         self._sizes: Counter[int] = Counter()
         """Live and allotted records, by the index of their part."""
         self._lanes: dict[str, int] = {}
@@ -104,7 +106,10 @@ class RecordTarget(Target):
     def prepare(self, cases: Sequence[Case], input_name: str | None) -> None:
         if self._parts:
             return
-        dataset = self._registry.create(self._name, input_key=new_input_key(input_name))
+        extra = {RESERVED: self._first_ledger.to_json()}
+        dataset = self._registry.create(
+            self._name, input_key=new_input_key(input_name), extra=extra
+        )
         if dataset is None or dataset.get("file_id"):
             holder = "A new CSV-backed" if dataset else "An archived"
             raise UsageError(f"{holder} dataset holds the name {self._name!r}. Choose another.")
@@ -119,8 +124,8 @@ class RecordTarget(Target):
 
     def create(self, batch: Sequence[NewRecord]) -> list[Slot]:
         part = self._part(self.lane(batch[0].case))
-        now = datetime.now(UTC).isoformat(timespec="seconds")
-        body = {"items": [create_body(new, part, part_of(part)[0], now) for new in batch]}
+        suite_id, now = part_of(part)[0], datetime.now(UTC).isoformat(timespec="seconds")
+        body = {"items": [create_body(new, part, suite_id, now) for new in batch]}
         # Each handle is unique, so a repeat gives 409s rather than duplicates.
         path = f"{DATASETS}/{part['id']}/records/bulk"
         reply = self._http.request("POST", path, body=body, safe_to_resend=True)
@@ -156,11 +161,15 @@ class RecordTarget(Target):
         return not same(after.fields, record.fields)
 
     def amend_ledger(self, amend: Callable[[Ledger], None]) -> None:
-        path = f"{DATASETS}/{self._parts[0]['id']}"
+        if not self._parts:
+            amend(self._first_ledger)
+            return
+        dataset = self._parts[0]
+        path = f"{DATASETS}/{dataset['id']}"
         # The first write tries the dataset as it was listed: `If-Match` refuses it if that is old.
         is_first, self._has_amended = not self._has_amended, True
         if not (
-            is_first and self._parts[0].get("etag") and self._amend(path, self._parts[0], amend)
+            is_first and dataset.get("etag") and (self._amend(path, dataset, amend) or self._is_new)
         ):
             self._amend(path, self._registry.artifact(self._http.get(path)), amend)
 

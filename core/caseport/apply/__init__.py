@@ -1,7 +1,6 @@
 """Carrying out a plan. Whatever goes wrong, each row ends with an outcome."""
 
 from collections.abc import Callable
-from datetime import UTC, datetime
 
 from caseport.apply.access import Access
 from caseport.apply.create import create_all
@@ -11,7 +10,7 @@ from caseport.apply.update import update_all
 from caseport.apply.whole import rendered, replace_whole
 from caseport.entry import Entry, Outcome
 from caseport.errors import CaseportError, Denied, ServiceError
-from caseport.ledger import Checkpoint, Ledger, SourceNotes
+from caseport.ledger import Checkpoint, Ledger
 from caseport.planning.plan import Plan
 from caseport.target import WholeTarget
 
@@ -29,8 +28,10 @@ def apply(
     """Write the plan record by record. It raises only if no record has been written."""
     run = Run(plan, progress)
     if cases := [entry.case for entry in (*plan.creates, *plan.updates) if entry.case]:
+        if is_new := plan.holdings.name is None:
+            access.amend_ledger(run.note_change)
         access.prepare(cases, plan.reading.input_name)
-        run.has_written = plan.holdings.name is None
+        run.has_written = is_new
     try:
         # An archive cannot be undone, so it goes last unless new records need the room.
         limit = access.target.max_records
@@ -62,14 +63,13 @@ def apply_whole(plan: Plan, target: WholeTarget, content: bytes | None, progress
 
 def _update_ledger(run: Run, access: Access, checkpoint: Checkpoint | None) -> None:
     changed = any(entry.outcome in _CHANGES for entry in run.entries)
-    now = datetime.now(UTC).isoformat(timespec="seconds")
 
     def amend(ledger: Ledger) -> None:
         run.note_archives(ledger)
-        if changed or checkpoint:
-            notes = ledger.sources.setdefault(run.plan.judge.source, SourceNotes())
-            notes.changed_at = now if changed else notes.changed_at
-            notes.checkpoint = checkpoint or notes.checkpoint
+        if changed:
+            run.note_change(ledger)
+        if checkpoint:
+            ledger.notes_on(run.plan.judge.source).checkpoint = checkpoint
 
     # A trial on a copy spares a quiet run the request.
     trial = run.plan.holdings.ledger.model_copy(deep=True)

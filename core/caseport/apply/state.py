@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from datetime import UTC, datetime
 from functools import cached_property
 from typing import TypeAlias
 
@@ -32,6 +33,7 @@ class Run:
         self.errors: list[str] = []
         self.live = list(plan.wrongly_noted)
         """Records that the ledger must not have down as archived."""
+        self._began_at = datetime.now(UTC).isoformat(timespec="seconds")
         self._items = {item.case.key: item for item in plan.items}
         self._archived: list[Item] = []
         self._planned = [*plan.archives, *plan.creates, *plan.updates]
@@ -90,6 +92,10 @@ class Run:
     def content(self, digests: Digests) -> str:
         """What the ledger keeps of a case's content. Only keyless rows are found by it."""
         return content_digest(digests) if self.plan.reading.keyless else ""
+
+    def note_change(self, ledger: Ledger) -> None:
+        """Note that this source has changed the dataset."""
+        ledger.notes_on(self.plan.judge.source).changed_at = self._began_at
 
     def note_pruned(self, ledger: Ledger, records: list[Record]) -> None:
         """Note records as pruned by this source."""
