@@ -41,7 +41,7 @@ class Change:
     """The source's value."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Item:
     """A row that gave a case."""
 

@@ -18,6 +18,7 @@ DEFAULT_INPUT_NAME = "question"
 EXPECTED_NAME = "value"
 
 _WRAPPED, _WHOLE = "wrapped", "whole"
+_as_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
 def note(marker: Marker | None, **more: Json) -> dict[str, Json]:
@@ -34,9 +35,7 @@ def noted(note: Json, name: str, kind: type) -> Json:
 def to_cells(values: dict[str, Json]) -> tuple[dict[str, str], list[str]]:
     """Values for a tool that holds only text, and the names of those that are JSON text."""
     encoded = [name for name, value in values.items() if not _is_plain_text(value)]
-    return values | {
-        name: json.dumps(values[name], ensure_ascii=False) for name in encoded
-    }, encoded
+    return values | {name: _as_json(values[name]) for name in encoded}, encoded
 
 
 def from_cells(cells: dict[str, Json], encoded: Iterable[Json]) -> dict[str, Json]:

@@ -1,7 +1,6 @@
 """CSV and TSV, as people and spreadsheets save them."""
 
 import csv
-import io
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -10,6 +9,7 @@ from itertools import islice
 from caseport.kit import ReadOptions, Row, SourceError, Table, UsageError
 from caseport_adapters.files.grid import HEADER_WITHIN, Line, below_titles, find_header, to_table
 from caseport_adapters.files.limits import MAX_CELL
+from caseport_adapters.files.lines import lines_of
 
 _SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
 
@@ -17,7 +17,7 @@ _SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
 def read_delimited(text: str, name: str, options: ReadOptions, *, tabs_first: bool) -> Table:
     """Every cell stays text."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL))
-    lines = io.StringIO(text, newline="").readlines()
+    lines = list(lines_of(text))
     declared = _SEP_LINE.fullmatch(lines[0])
     if declared:
         lines[0] = "\n"

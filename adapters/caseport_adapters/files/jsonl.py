@@ -1,11 +1,11 @@
 """JSON Lines: one object on each line."""
 
-import io
 import json
 from collections import Counter
 from collections.abc import Iterator
 
 from caseport.kit import Json, Row, Table
+from caseport_adapters.files.lines import lines_of
 
 
 class _RepeatedName(ValueError):
@@ -39,8 +39,7 @@ def read_jsonl(text: str) -> Table:
 
 
 def _rows(text: str) -> Iterator[Row]:
-    # Not `splitlines`, which also splits at U+2028 and other characters that JSON text may hold.
-    for number, line in enumerate(io.StringIO(text, newline=""), start=1):
+    for number, line in enumerate(lines_of(text), start=1):
         if line.isspace():
             continue
         try:

@@ -9,6 +9,8 @@ from collections.abc import Sequence
 from hashlib import blake2b
 from pathlib import Path
 
+from pydantic_core import to_json
+
 from caseport.kit import (
     RESERVED,
     Case,
@@ -26,8 +28,10 @@ from caseport_adapters.files.exports import Export, read_export, to_grid
 from caseport_adapters.files.formats import FORMATS, read_table
 from caseport_adapters.files.places import is_url, local_path, read_path
 from caseport_adapters.files.source import FileSource
-from caseport_adapters.files.writers import WRITERS, excel_refuses
+from caseport_adapters.files.writers import MAX_EXCEL_CELL, WRITERS, excel_refuses
 
+_MOST_GROWTH = 4
+"""How many times longer than its JSON a value can be in a cell, through escapes and spaces."""
 _DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
 
 
@@ -85,6 +89,9 @@ class FileTarget(WholeTarget):
 
     def refuses(self, case: Case) -> str | None:
         record = Record(case.key, case.key, case.fields())
+        # Laying out every case twice would be a quarter of an export.
+        if len(to_json([record.key, record.fields])) * _MOST_GROWTH < MAX_EXCEL_CELL:
+            return None
         if self._format == "xlsx":
             return excel_refuses(record)
         _, cells = to_grid([record], None)

@@ -11,21 +11,26 @@ from caseport_adapters.files.exports import guard_csv, to_grid, to_json, to_obje
 
 MAX_EXCEL_CELL = 32_767
 
+# Half of a character can only have come from a JSON escape, and goes back as one.
+_HALF_CHARACTERS = "backslashreplace"
 # XML cannot hold some characters, `_x0041_` is an escape, and XlsxWriter takes `<r>` as markup.
 _NOT_FOR_EXCEL = re.compile(r"\A<r>|_x[0-9A-Fa-f]{4}|[\0-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
+# Readers that use `splitlines` would break a row at these.
+_LINE_BREAK = re.compile("[\x85\u2028\u2029]")
 
 
 def _jsonl(records: Sequence[Record], input_name: str | None) -> bytes:
-    # Readers that use `splitlines` would break a row at these.
-    text = "".join(to_json(to_object(record, input_name)) + "\n" for record in records)
-    return _bytes(re.sub("[\x85\u2028\u2029]", _escaped, text))
+    lines = (to_json(to_object(record, input_name)) + "\n" for record in records)
+    return b"".join(_bytes(s if s.isascii() else _LINE_BREAK.sub(_escaped, s)) for s in lines)
 
 
 def _csv(records: Sequence[Record], input_name: str | None) -> bytes:
-    text = io.StringIO(newline="")
-    csv.writer(text).writerows(to_grid(records, input_name, guard_csv))
-    # Without the mark, Excel reads the file in the machine's code page.
-    return _bytes("\ufeff" + text.getvalue())
+    content = io.BytesIO()
+    # Without the byte-order mark, Excel reads the file in the machine's code page.
+    with io.TextIOWrapper(content, "utf-8-sig", _HALF_CHARACTERS, newline="") as text:
+        csv.writer(text).writerows(to_grid(records, input_name, guard_csv))
+        text.flush()
+        return content.getvalue()
 
 
 def _parquet(records: Sequence[Record], input_name: str | None) -> bytes:
@@ -95,8 +100,7 @@ def _escaped(found: re.Match[str]) -> str:
 
 
 def _bytes(text: str) -> bytes:
-    # Half of a character can only have come from a JSON escape, and goes back as one.
-    return text.encode(errors="backslashreplace")
+    return text.encode(errors=_HALF_CHARACTERS)
 
 
 WRITERS: dict[str, Callable[[Sequence[Record], str | None], bytes]] = {
