@@ -1,6 +1,7 @@
 """The canonical case, which every source maps to and every target stores."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Self, TypeAlias
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
@@ -51,10 +52,11 @@ class Case(BaseModel):
 
     @model_validator(mode="after")
     def _is_json(self) -> Self:
-        for name, value in self.fields().items():
-            is_plain = type(value) is str and value.isascii() and name.isascii()
-            if not is_plain and (problem := flaw(value) or flaw(name)):
-                raise ValueError(f"{ascii(name)[1:-1]} {problem}")
+        # One look at the whole, which is a level above the values, is quicker than one at each.
+        if flaw(fields := self.fields(), depth=-1):
+            for name, value in fields.items():
+                if problem := flaw(value) or flaw(name):
+                    raise ValueError(f"{ascii(name)[1:-1]} {problem}")
         return self
 
     def fields(self) -> Fields:
@@ -86,8 +88,8 @@ def to_fields(
     if description:
         fields["description"] = description
     if extra:
-        for name, value in extra.items():
-            fields[EXTRA + name] = value
+        for name, inner in _prefixed(*extra):
+            fields[name] = extra[inner]
     return fields
 
 
@@ -106,4 +108,15 @@ def from_fields(fields: Fields) -> dict[str, Json]:
 
 def members(fields: Fields, prefix: str) -> dict[str, Json]:
     """The object that was flattened under `prefix`."""
-    return {name[len(prefix) :]: value for name, value in fields.items() if name.startswith(prefix)}
+    return {inner: fields[name] for name, inner in _under(prefix, *fields)}
+
+
+# Rows repeat their names, so each set is spelled out once, and its strings are shared.
+@lru_cache
+def _prefixed(*names: str) -> list[tuple[str, str]]:
+    return [(EXTRA + name, name) for name in names]
+
+
+@lru_cache
+def _under(prefix: str, *names: str) -> list[tuple[str, str]]:
+    return [(name, name.removeprefix(prefix)) for name in names if name.startswith(prefix)]

@@ -15,6 +15,8 @@ RESERVED = "_caseport"
 
 VERSION = 1
 
+_WORD = 20
+
 Digests: TypeAlias = dict[str, str]
 StoredForm: TypeAlias = Callable[[str, Json], Json]
 
@@ -22,19 +24,23 @@ StoredForm: TypeAlias = Callable[[str, Json], Json]
 def digests_of(fields: Fields) -> Digests:
     """A digest of each field that is present."""
     return {
-        name: _of_names(*value) if name == "categories" and _are_names(value) else digest(value)
+        name: _of_word(value) if type(value) is str and len(value) <= _WORD else _of(name, value)
         for name, value in fields.items()
         if value is not None
     }
 
 
-def _are_names(value: Json) -> bool:
-    return type(value) is list and all(type(name) is str for name in value)
+def _of(name: str, value: Json) -> str:
+    are_names = name == "categories" and type(value) is list and all(type(n) is str for n in value)
+    return _of_names(*value) if are_names else digest(value)
 
 
-@lru_cache(maxsize=4096)
+# Rows repeat their short cells and their lists of categories.
+_of_word = lru_cache(2**14)(digest)
+
+
+@lru_cache(2**12)
 def _of_names(*names: str) -> str:
-    """Most rows repeat a few lists of categories, and encoding a list is slow."""
     return digest(list(names))
 
 

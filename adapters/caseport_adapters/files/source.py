@@ -77,6 +77,8 @@ def _as_text(name: str) -> str:
 
 
 def _within_limit(row: Row) -> Row:
+    if row.original and len(row.original) <= limits.MAX_CELL:
+        return row
     for value in row.values.values():
         if type(value) is str and len(value) > limits.MAX_CELL:
             row.problem = f"a value is longer than {limits.MAX_CELL:,} characters. Shorten it"

@@ -161,8 +161,9 @@ def entry_for(
 def _equal(ours: Fields, theirs: Fields) -> bool:
     # Python's own equality is quick, but takes true for 1.
     return ours == theirs and all(
-        isinstance(value, str) or name == "categories" or same(value, theirs[name])
+        same(value, theirs[name])
         for name, value in ours.items()
+        if type(value) is not str and name != "categories"
     )
 
 
