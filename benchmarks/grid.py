@@ -23,7 +23,7 @@ class Step:
     wanted: dict
     options: dict = field(default_factory=dict)
 
-    def run(self, way, environment):
+    def run(self, way, environment, limit=0):
         addresses = list(map(str, self.addresses))
         if way == "API":
             command = ["-c", API, json.dumps([self.verb, addresses, self.options], default=str)]
@@ -31,7 +31,8 @@ class Step:
             command = ["-m", "caseport", self.verb, *addresses, "--json"]
             for name, value in self.options.items():
                 command += [f"--{name.replace('_', '-')}", *([] if value is True else [value])]
-        timing = timed(command, environment)
+        if not (timing := timed(command, environment, limit)):
+            return None
         is_lines = way == "CLI" and self.verb == "preview"
         found = {"cases": timing.output.count("\n")} if is_lines else json.loads(timing.output)
         if wrong := {name: found[name] for name, n in self.wanted.items() if found[name] != n}:

@@ -25,9 +25,12 @@ SHAPES = {
     "Japanese": {"letters": "あいうえお日本語質問回答評価"},
 }
 # A process inherits its parent's peak memory, so each is started by a small one.
-LAUNCHER = """import os, sys, time
+LAUNCHER = """import os, signal, sys, time
 start = time.perf_counter()
-_, status, used = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
+child = os.posix_spawn(sys.argv[2], sys.argv[2:], os.environ)
+signal.signal(signal.SIGALRM, lambda *_: os.kill(child, signal.SIGKILL))
+signal.setitimer(signal.ITIMER_REAL, float(sys.argv[1]))
+_, status, used = os.wait4(child, 0)
 seconds, cpu = time.perf_counter() - start, used.ru_utime + used.ru_stime
 print(status, seconds, cpu, used.ru_maxrss, file=sys.stderr)"""
 
@@ -93,13 +96,14 @@ def usage(environment):
         return json.load(reply)
 
 
-def timed(arguments, environment):
-    """Run Python with these arguments, from its start to its exit."""
+def timed(arguments, environment, limit=0):
+    """Run Python with these arguments, from its start to its exit. None if it passes `limit`."""
     command = [sys.executable, *map(str, arguments)]
-    done = subprocess.run(
-        [sys.executable, "-Sc", LAUNCHER, *command], env=environment, capture_output=True, text=True
-    )
+    launch = [sys.executable, "-Sc", LAUNCHER, str(limit), *command]
+    done = subprocess.run(launch, env=environment, capture_output=True, text=True)
     status, seconds, cpu, peak = map(float, done.stderr.splitlines()[-1].split())
+    if status and 0 < limit <= seconds:
+        return None
     if status:
         raise SystemExit(f"{command} failed:\n{done.stdout[-2000:]}{done.stderr[-2000:]}")
     return Timing(seconds, peak / (2**20 if sys.platform == "darwin" else 2**10), done.stdout, cpu)

@@ -11,6 +11,7 @@ import threading
 import uuid
 from contextlib import contextmanager, suppress
 from importlib import import_module
+from itertools import product
 
 import pytest
 
@@ -83,43 +84,42 @@ def seeded(tool, server, name, cases):
 
 
 def measure(folder, options):
-    wall, cpu, per_row = Table(options), Table(options), {}
+    wall, cpu = Table(options), Table(options)
+    requests_per_row, given_up = {}, set()
 
     def affords(feature, delay_ms, rows):
         # Small runs hide the cost of requests, so their count is scaled up too.
-        floor = per_row.get(feature, 0) * rows * max(delay_ms, 20) / 1000 / 16
-        return floor <= options.budget and wall.affords(feature, delay_ms, rows)
+        floor = requests_per_row.get(feature, 0) * rows * max(delay_ms, 20) / 1000 / 16
+        is_in_reach = floor <= options.budget and wall.affords(feature, delay_ms, rows)
+        return is_in_reach and feature not in given_up
 
     def time(feature, delay_ms, rows, way, step):
         delay.seconds, delay.requests = delay_ms / 1000, 0
-        timing = step.run(way, environment)
-        per_row[feature] = max(0, delay.requests - 10) / rows
+        # A server can slow down with size in a way that no smaller run foretells.
+        if not (timing := step.run(way, environment, limit=2 * options.budget)):
+            given_up.add(feature)
+            return False
+        requests_per_row[feature] = max(0, delay.requests - 10) / rows
         wall.add(feature, delay_ms, rows, way, timing)
         cpu.add(feature, delay_ms, rows, way, timing._replace(seconds=timing.cpu))
+        return True
 
-    for tool in (*TARGETS, *SOURCES):
-        for rows in options.rows:
-            path, address = write_cases(folder / "cases.csv", rows), None
+    for tool, rows, delay_ms in product((*TARGETS, *SOURCES), options.rows, options.delays):
+        write, read = f"{tool}, write", f"{tool}, read"
+        for way in WAYS:
+            if not affords(write if tool in TARGETS else read, delay_ms, rows):
+                break
+            path, name = write_cases(folder / "cases.csv", rows), f"b{uuid.uuid4().hex[:8]}"
             with reached(tool) as (server, delay, environment):
-                for delay_ms in options.delays:
-                    if tool in TARGETS and affords(f"{tool}, write", delay_ms, rows):
-                        for way in WAYS:
-                            address = f"{tool}:b{uuid.uuid4().hex[:8]}"
-                            step = Step("sync", [path, address], {"created": rows})
-                            time(f"{tool}, write", delay_ms, rows, way, step)
-                    if (address or tool in SOURCES) and affords(f"{tool}, read", delay_ms, rows):
-                        name = f"b{uuid.uuid4().hex[:8]}"
-                        address = address or seeded(
-                            tool, server, name, caseport.preview(path).cases
-                        )
-                        for way in WAYS:
-                            time(
-                                f"{tool}, read",
-                                delay_ms,
-                                rows,
-                                way,
-                                Step("preview", [address], {"cases": rows}),
-                            )
+                if tool in TARGETS:
+                    address = f"{tool}:{name}"
+                    step = Step("sync", [path, address], {"created": rows})
+                    if not time(write, delay_ms, rows, way, step):
+                        break
+                else:
+                    address = seeded(tool, server, name, caseport.preview(path).cases)
+                if affords(read, delay_ms, rows):
+                    time(read, delay_ms, rows, way, Step("preview", [address], {"cases": rows}))
     wall.show()
     print("\nCPU seconds:\n")
     cpu.show()

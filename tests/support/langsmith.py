@@ -147,8 +147,8 @@ class FakeLangSmith:
                 ids = self._write(method, json.loads(request.content))
                 return [self.history[id][-1][1] for id in ids]
             case method, "platform", "datasets", id, "examples" if self.multipart:
-                sent = [e | {"dataset_id": self._dataset(id)["id"]} for e in _from_form(request)]
-                ids = self._write(method, sent)
+                dataset = {"dataset_id": self._dataset(id)["id"]}
+                ids = self._write(method, [example | dataset for example in _from_form(request)])
                 return {"count": len(ids), "example_ids": ids, "as_of": self.versions[id]}
         raise Problem(404, "Not Found")
 
