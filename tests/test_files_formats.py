@@ -240,6 +240,15 @@ def test_parquet_values_keep_their_meaning():
     assert [*second[3].values()] == [[], None, None, None, None, {}]
 
 
+def test_a_dataframe_comes_back_with_exact_values():
+    rows = [{"id": "a", "question": "Q", "answer": 2**53 + 1}, {"id": "b", "question": {"x": [1]}}]
+    frame = caseport.preview(rows).to_dataframe()
+    assert frame[["key", "input", "expected"]].to_numpy().tolist() == [
+        ["a", "Q", 2**53 + 1],
+        ["b", {"x": [1]}, None],
+    ]
+
+
 def test_a_dataframe_gives_json_values():
     frame = pandas.DataFrame(
         {

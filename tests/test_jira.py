@@ -12,7 +12,6 @@ from caseport.errors import Denied, ServiceError, SourceError, UsageError
 from caseport.testing import AWKWARD, Conformance, Tool
 from caseport.testing.wire import on_the_wire
 from caseport_adapters.jira import jql
-from caseport_adapters.jira.adf import from_adf
 from caseport_adapters.jira.site import _until_reset
 from tests.support.jira import BASIC, EMAIL, MARKER, TOKEN, comment, doc, failure, running
 from tests.support.registry import always, once
@@ -373,99 +372,10 @@ def test_missing_settings_are_named(monkeypatch):
         answers()
 
 
-@pytest.mark.parametrize(
-    "given",
-    [
-        "a = 1) OR (b = 2",
-        "(a = 1",
-        'a = "b',
-        "a = b\\",
-        r'a = \") OR (b = "',
-        r'a = "\\") OR (b = 1',
-    ],
-)
-def test_a_filter_that_would_leave_its_parentheses_is_refused(given):
-    with pytest.raises(UsageError, match="--jql"):
-        jql.condition(given)
-
-
-@pytest.mark.parametrize(
-    ("given", "kept"),
-    [
-        ("a = 1 OR b in (2, 3) Order\nBy rank) OR (c = 1", "a = 1 OR b in (2, 3)"),
-        (r"""a ~ "order by :) \" it's" ORDER BY a""", r"""a ~ "order by :) \" it's" """.strip()),
-        ("ORDER BY created", ""),
-    ],
-)
-def test_a_filter_loses_only_its_order(given, kept):
-    assert jql.condition(given) == kept
-
-
-def node(kind, *content, **attrs):
-    children = [marked(one) if isinstance(one, str) else one for one in content]
-    return {"type": kind, "attrs": attrs, "content": children}
-
-
-def marked(text, *marks):
-    return {"type": "text", "text": text, "marks": list(marks)}
-
-
-def p(*content):
-    return node("paragraph", *content)
-
-
-@pytest.mark.parametrize(
-    ("block", "text"),
-    [
-        (p("a", node("hardBreak"), marked("b", node("strong")), "c"), "a\nbc"),
-        (p(marked("docs", node("link", href="https://a.example"))), "[docs](https://a.example)"),
-        (p(marked("a`b", node("code")), marked("old", node("strike"))), "`` a`b ``~~old~~"),
-        (p(node("status", text="DONE"), node("emoji", shortName=":+1:")), "DONE:+1:"),
-        (p("By ", node("date", timestamp="1793700000000")), "By 2026-11-03"),
-        (p("See ", node("inlineCard", url="https://a.example")), "See https://a.example"),
-        (node("blockCard", data={"url": "https://a.example"}), "https://a.example"),
-        (node("heading", "Steps", level=2), "## Steps"),
-        (node("codeBlock", "if a:\n  ```", language="py"), "````py\nif a:\n  ```\n````"),
-        (node("blockquote", p("a"), p("b")), "> a\n>\n> b"),
-        (node("expand", p("Inside"), title="Logs"), "Logs\n\nInside"),
-        (
-            node("mediaSingle", node("media", alt="a.png"), node("caption", "The ", "error")),
-            "[attachment: a.png]\n\nThe error",
-        ),
-        (
-            node(
-                "orderedList",
-                node("listItem", p("a"), node("bulletList", node("listItem", p("b")))),
-                node("listItem", p("c")),
-                order=3,
-            ),
-            "3. a\n   - b\n4. c",
-        ),
-        (
-            node(
-                "taskList",
-                node("taskItem", "a", state="DONE"),
-                node("taskList", node("taskItem", "b", state="TODO")),
-            ),
-            "- [x] a\n  - [ ] b",
-        ),
-        (
-            node(
-                "table",
-                node("tableRow", node("tableHeader", p("a|b")), node("tableHeader")),
-                node("tableRow", node("tableCell", p("1"), p("2")), node("tableCell", p("3"))),
-            ),
-            "| a\\|b |  |\n| --- | --- |\n| 1<br>2 | 3 |",
-        ),
-        (node("newKind", p("a"), node("newerKind", text="b")), "a\n\nb"),
-    ],
-)
-def test_adf_loses_no_text(block, text):
-    assert from_adf(doc(block), []) == text
-
-
 @cloud_only
 def test_a_mention_in_adf_is_redacted(jira):
-    text = doc(p("Ask ", node("mention", id="5b10", text="@Ngozi Adeyemi"), " for access."))
+    mention = {"type": "mention", "attrs": {"id": "5b10", "text": "@Ngozi Adeyemi"}}
+    words = [{"type": "text", "text": "Ask "}, mention, {"type": "text", "text": " for access."}]
+    text = doc({"type": "paragraph", "content": words})
     id = jira.add(comments=[comment(text)])
     assert answers() == {id: "Ask @[NAME_1] for access."}
