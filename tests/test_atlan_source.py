@@ -1,10 +1,14 @@
 """Atlan as a source, and whole accounts."""
 
 import json
+from contextlib import ExitStack
 
 import pytest
 
 import caseport
+from caseport import plugins
+from caseport.adapter import Context
+from caseport.options import SyncOptions
 from caseport_adapters.atlan.records import handle
 from tests.support.registry import always, refuse
 from tests.support.rows import counts, rows, sync
@@ -59,6 +63,23 @@ def test_a_pushed_record_keeps_its_name_as_its_key_and_its_title_is_no_edit(atla
 def test_a_name_and_an_id_are_one_source(atlan):
     sync(rows(1))
     assert caseport.preview(f"atlan:{atlan.dataset()['id']}").source == "atlan:cases"
+
+
+def test_a_new_dataset_needs_no_second_write_for_its_ledger(atlan):
+    sync(rows(2))
+    assert len(atlan.take_writes()) == 2
+
+
+def test_the_last_change_never_moves_back(atlan):
+    sync(rows(1))
+    later = "2999-01-01T00:00:00+00:00"
+    with ExitStack() as cleanup:
+        target = plugins.open_target("atlan:cases", Context(SyncOptions(), cleanup))
+        target.amend_ledger(
+            lambda ledger: setattr(ledger.notes_on("cases.jsonl"), "changed_at", later)
+        )
+    assert sync(rows(2)).created == 1
+    assert caseport.ls("atlan:")[0].sources == {"cases.jsonl": later}
 
 
 def test_ls_shows_which_sources_feed_a_dataset(atlan, run):

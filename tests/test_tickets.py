@@ -242,6 +242,8 @@ def test_only_approved_cases_reach_the_regression_set(desk, atlan, run):
     assert both_steps() == {"1": "Corrected.", "2": ANSWER}
     desk.put(2, "Question 2.", "Update the app.")
     assert both_steps() == {"1": "Corrected."}
+    atlan.edit("1", "inbox", label="needs_review")
+    assert both_steps() == {}
 
 
 def test_ticket_options_are_refused_for_other_sources():
@@ -277,6 +279,25 @@ def test_hiding_another_comment_leaves_the_answer_and_its_approval(desk, atlan):
     desk.put(1, QUESTION, ANSWER, resolved=False)
     night()
     assert (atlan.records()["1"]["label"], atlan.answers()["1"]) == ("approved", ANSWER)
+
+
+def test_a_hidden_edit_is_not_shown_as_withdrawn(desk, atlan):
+    desk.put(1, QUESTION, ANSWER)
+    night()
+    atlan.edit("1", expected={"value": "Corrected."})
+    desk.put(1, QUESTION)
+    [change] = night().entries[0].changes
+    assert change.old.startswith("[a reviewer's edit")
+
+
+def test_only_an_earlier_start_reads_everything_again(desk, atlan):
+    desk.put(1, QUESTION, ANSWER)
+    night(since="52w")
+    assert [night(**options).read for options in ({}, {"since": "5d"}, {"since": "53w"})] == [
+        0,
+        0,
+        1,
+    ]
 
 
 def test_a_full_read_starts_where_the_first_did(desk, atlan):

@@ -21,7 +21,7 @@ from caseport.incremental import Resumption, resume
 from caseport.ledger import Checkpoint
 from caseport.mapping.mapper import WITHDRAWN
 from caseport.options import ReadOptions, SyncOptions, VerifyOptions
-from caseport.planning.compare import is_retracted
+from caseport.planning.compare import edited_fields, is_retracted
 from caseport.planning.guards import objection
 from caseport.planning.identity import with_suffixes
 from caseport.planning.plan import Plan, make_plan
@@ -33,6 +33,7 @@ from caseport.target import Holdings, Store, Target, WholeTarget
 
 _Result = TypeVar("_Result")
 _HEAD_START = 0.05
+_HIDDEN_EDIT = "[a reviewer's edit, not shown because a text of its ticket is now private]"
 
 
 @dataclass(frozen=True)
@@ -176,7 +177,8 @@ def _shown(entries: list[Entry], reading: Reading) -> list[Entry]:
     def hidden(entry: Entry, change: Change) -> Change:
         is_private = entry.row and entry.record and is_retracted(entry.row, entry.record)
         if is_private and change.field in ("input", "expected"):
-            return replace(change, old=WITHDRAWN)
+            is_edit = entry.record and change.field in edited_fields(entry.record)
+            return replace(change, old=_HIDDEN_EDIT if is_edit else WITHDRAWN)
         return replace(change, old=privacy.value(change.old, entry.row))
 
     return [

@@ -16,7 +16,7 @@ from caseport.values import digest
 
 FIRST_RUN_DAYS = 90
 
-_CHANGE_NO_CASE = {"mapping", "full", "limit", "concurrency"}
+_CHANGE_NO_CASE = {"mapping", "since", "full", "limit", "concurrency"}
 _UNSETTLED = (Outcome.CONFLICT, Outcome.REJECTED)
 
 
@@ -69,7 +69,8 @@ def resume(
     if last:
         # The start never moves forward, so that a full read covers every case that is held.
         start = datetime.fromisoformat(last.since)
-        since = min(start, since) if options.since and not is_valid else start
+        since = min(start, since) if options.since else start
+        is_valid &= since == start
         if not is_valid:
             note = f"The settings changed, so all tickets since {since:%Y-%m-%d} were read again."
     elif not options.since:

@@ -44,6 +44,8 @@ class Reading:
     are_cases: bool = False
     """The rows came as whole cases, from a dataset or an export."""
     relabel: bool = False
+    is_filtered: bool = False
+    """A filter left out some row, so having no cases does not mean that the source is empty."""
     privacy: "Privacy | None" = None
     items: list[Item] = field(default_factory=list)
     dropped: list[Entry] = field(default_factory=list)
@@ -150,7 +152,7 @@ def _map_row(
             raise BadRow(row.problem)
         skip = row.skip
         if not skip and (test := mapper.filtered_out(row)):
-            skip = f"it does not have {test}"
+            skip, reading.is_filtered = f"it does not have {test}", True
         if not skip:
             key = mapper.key(row)
             provenance = Provenance(*origin, position, row.line, row.url, row.origin)

@@ -95,7 +95,8 @@ class Run:
 
     def note_change(self, ledger: Ledger) -> None:
         """Note that this source has changed the dataset."""
-        ledger.notes_on(self.plan.judge.source).changed_at = self._began_at
+        notes = ledger.notes_on(self.plan.judge.source)
+        notes.changed_at = max(notes.changed_at or "", self._began_at)
 
     def note_pruned(self, ledger: Ledger, records: list[Record]) -> None:
         """Note records as pruned by this source."""

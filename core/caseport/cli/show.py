@@ -22,7 +22,7 @@ from caseport.cli.text import WIDTH, excerpt, inert, say, say_columns, say_table
 from caseport.entry import Change, Entry, Outcome
 from caseport.errors import CaseportError
 from caseport.reporting.report import Preview, Report, skips_by_reason
-from caseport.reporting.summary import markdown, status, tally, without_content
+from caseport.reporting.summary import counted, markdown, status, tally, without_content
 
 _LISTED = 20
 _LISTED_CREATES = 5
@@ -85,7 +85,9 @@ def show_preview(preview: Preview, as_json: bool) -> None:
     for note in preview.notes:
         say(f"Note: {inert(note)}", err=as_json)
     counts = Counter(entry.outcome for entry in preview.entries)
-    summary = f"{len(preview.cases) + counts.total():,} read: {len(preview.cases):,} cases"
+    summary = (
+        f"{len(preview.cases) + counts.total():,} read: {counted(len(preview.cases), 'cases')}"
+    )
     summary += f", {counts[Outcome.SKIPPED]:,} skipped, {counts[Outcome.REJECTED]:,} rejected"
     say(click.style(summary, bold=True), err=as_json)
 

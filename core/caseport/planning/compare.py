@@ -129,11 +129,14 @@ def is_retracted(row: Row, record: Record) -> bool:
     return bool(written and row.basis is not None and set(written).difference(row.basis))
 
 
+def edited_fields(record: Record) -> set[str]:
+    """The fields that differ from what the record's marker says was written."""
+    return record.marker.edited(digests_of(record.fields)) if record.marker else set()
+
+
 def is_edited(record: Record) -> bool:
     """Whether anyone has changed a record since caseport last wrote it."""
-    return (
-        record.renamed or not record.marker or bool(record.marker.edited(digests_of(record.fields)))
-    )
+    return record.renamed or not record.marker or bool(edited_fields(record))
 
 
 def entry_for(

@@ -145,7 +145,7 @@ def _why_not_to_prune(reading: Reading) -> str | None:
     for entry in reading.dropped:
         if entry.outcome is Outcome.REJECTED and entry.key is None:
             return f"the key on {entry.place} cannot be read, and any record could be that row's"
-    return None if reading.items else "the source gave no cases"
+    return None if reading.items or reading.is_filtered else "the source gave no cases"
 
 
 def _leave_or_prune(record: Record, prune: bool) -> Entry:

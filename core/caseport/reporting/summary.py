@@ -23,11 +23,16 @@ def status(report: Report) -> str:
     return ("ok", "attention", "stopped")[report.exit_code]
 
 
+def counted(count: int, word: str) -> str:
+    """A number and a word that may be a plural."""
+    return f"{count:,} {word.removesuffix('s') if count == 1 else word}"
+
+
 def tally(report: Report) -> str:
     """The counts that matter, in a line."""
     counts = report.counts
     shown = [outcome for outcome in ROW_OUTCOMES if counts[outcome] or outcome in ROW_OUTCOMES[:3]]
-    line = f"{report.read:,} read: " + ", ".join(f"{counts[o]:,} {o}" for o in shown)
+    line = f"{report.read:,} read: " + ", ".join(counted(counts[o], o) for o in shown)
     gone = f"; {report.missing:,} missing, {report.archived:,} archived" if report.missing else ""
     return line + gone
 
@@ -54,7 +59,7 @@ def troubles(report: Report) -> list[str]:
                 entry.place
             )
     lines = [
-        f"{len(found):,} {outcome} ({', '.join(found[:_MOST_PLACES])}"
+        f"{counted(len(found), outcome)} ({', '.join(found[:_MOST_PLACES])}"
         f"{', ...' if found[_MOST_PLACES:] else ''}): {reason}"
         for (outcome, reason), found in places.items()
     ]
