@@ -240,6 +240,13 @@ def test_parquet_values_keep_their_meaning():
     assert [*second[3].values()] == [[], None, None, None, None, {}]
 
 
+def test_a_number_too_long_to_write_is_a_rejected_row():
+    report = caseport.sync([{"question": "Q", "answer": 10**5000}], "sandbox:cases")
+    assert [entry.reason for entry in report.entries] == [
+        "expected holds a number with too many digits"
+    ]
+
+
 def test_a_dataframe_comes_back_with_exact_values():
     rows = [{"id": "a", "question": "Q", "answer": 2**53 + 1}, {"id": "b", "question": {"x": [1]}}]
     frame = caseport.preview(rows).to_dataframe()

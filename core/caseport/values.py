@@ -10,6 +10,8 @@ Json: TypeAlias = Any
 
 MAX_DEPTH = 64
 
+_UNWRITABLE = 10**4300
+"""Python refuses to turn a longer integer into text."""
 _encode = json.JSONEncoder(sort_keys=True, separators=(",", ":"), check_circular=False).encode
 
 
@@ -22,8 +24,10 @@ def flaw(value: Json, depth: int = 0) -> str | None:
             except UnicodeEncodeError as error:
                 return f"holds half of a character (lone surrogate U+{ord(value[error.start]):X})"
         return None
-    if value is None or isinstance(value, int):
+    if value is None:
         return None
+    if isinstance(value, int):
+        return None if abs(value) < _UNWRITABLE else "holds a number with too many digits"
     if isinstance(value, float):
         return None if math.isfinite(value) else "holds NaN or Infinity, which JSON cannot store"
     if depth >= MAX_DEPTH:
