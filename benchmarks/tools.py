@@ -24,6 +24,8 @@ SOURCES = ["zendesk", "intercom", "jira", "github"]
 if "CASEPORT_TEST_PHOENIX_URL" in os.environ:
     TARGETS.append("phoenix")
     SOURCES.append("mlflow")
+# Filling MLflow with more would take minutes before each run.
+LARGEST = {"mlflow": 10_000}
 
 
 class Delay:
@@ -105,6 +107,8 @@ def measure(folder, options):
         return True
 
     for tool, rows, delay_ms in product((*TARGETS, *SOURCES), options.rows, options.delays):
+        if rows > LARGEST.get(tool, rows):
+            continue
         write, read = f"{tool}, write", f"{tool}, read"
         for way in WAYS:
             if not affords(write if tool in TARGETS else read, delay_ms, rows):

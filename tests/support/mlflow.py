@@ -8,6 +8,7 @@ from contextlib import contextmanager
 import httpx
 import pytest
 
+from caseport.kit import batched
 from caseport_adapters.mlflow.records import KEY_TAG, PACKER
 
 
@@ -19,8 +20,8 @@ class Mlflow:
         """Make a dataset of MLflow's own records, and give its ID."""
         reply = self.http.post("create", json={"name": name, **members}).raise_for_status()
         dataset_id = reply.json()["dataset"]["dataset_id"]
-        if records:
-            self.merge(dataset_id, records)
+        for batch in batched(records, 1000):
+            self.merge(dataset_id, batch)
         return dataset_id
 
     def merge(self, dataset_id, records):
