@@ -175,11 +175,11 @@ def _shown(entries: list[Entry], reading: Reading) -> list[Entry]:
         return entries
 
     def hidden(entry: Entry, change: Change) -> Change:
-        is_private = entry.row and entry.record and is_retracted(entry.row, entry.record)
-        if is_private and change.field in ("input", "expected"):
-            is_edit = entry.record and change.field in edited_fields(entry.record)
+        row, record = entry.row, entry.record
+        if row and record and is_retracted(row, record) and change.field in ("input", "expected"):
+            is_edit = change.field in edited_fields(record)
             return replace(change, old=_HIDDEN_EDIT if is_edit else WITHDRAWN)
-        return replace(change, old=privacy.value(change.old, entry.row))
+        return replace(change, old=privacy.value(change.old, row))
 
     return [
         replace(e, differences=tuple(hidden(e, change) for change in e.differences))

@@ -16,7 +16,8 @@ from caseport.values import digest
 
 FIRST_RUN_DAYS = 90
 
-_CHANGE_NO_CASE = {"mapping", "since", "full", "limit", "concurrency"}
+# The mapping and the start are compared by what they mean, and the others change no case.
+_NOT_IN_DIGEST = {"mapping", "since", "full", "limit", "concurrency"}
 _UNSETTLED = (Outcome.CONFLICT, Outcome.REJECTED)
 
 
@@ -51,7 +52,7 @@ def resume(
     """Go on from the target's checkpoint if it was made with these settings."""
     chosen = options.model_dump(
         mode="json",
-        include=ReadOptions.model_fields.keys() - _CHANGE_NO_CASE,
+        include=ReadOptions.model_fields.keys() - _NOT_IN_DIGEST,
         exclude_defaults=True,
     )
     spec = request.spec.model_dump(mode="json", exclude_defaults=True) if request else None

@@ -168,10 +168,12 @@ class RecordTarget(Target):
         path = f"{DATASETS}/{dataset['id']}"
         # The first write tries the dataset as it was listed: `If-Match` refuses it if that is old.
         is_first, self._has_amended = not self._has_amended, True
-        if not (
-            is_first and dataset.get("etag") and (self._amend(path, dataset, amend) or self._is_new)
-        ):
-            self._amend(path, self._registry.artifact(self._http.get(path)), amend)
+        if is_first and dataset.get("etag"):
+            has_written = self._amend(path, dataset, amend)
+            # With no write, nothing has checked the listing, unless this run has just made it.
+            if has_written or self._is_new:
+                return
+        self._amend(path, self._registry.artifact(self._http.get(path)), amend)
 
     def _amend(self, path: str, dataset: Json, amend: Callable[[Ledger], None]) -> bool:
         ledger = ledger_of(dataset)

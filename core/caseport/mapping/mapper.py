@@ -176,8 +176,7 @@ class Mapper:
         # A row that is a case already has its own extra, unless the user has divided it anew.
         if row.fields is None or "input" in mapping.named:
             left = without(values, mapping.taken) if mapping.taken else values
-            rest = self._rest
-            extra = {name: value for name, value in left.items() if name in rest}
+            extra = {name: value for name, value in left.items() if name in self._rest}
             for name in mapping.optional.intersection(extra):
                 if is_blank(extra[name]):
                     del extra[name]
